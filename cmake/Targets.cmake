@@ -1,0 +1,51 @@
+# How this project declares its targets. Each takes the sources that lie in its folder.
+
+function(inlier_add_subdirectories parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+function(inlier_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-sign-compare
+                                           -Wno-missing-field-initializers)
+endfunction()
+
+# inlier_library(NAME [PUBLIC targets...] [PRIVATE targets...]) makes inlier::NAME from src/.
+function(inlier_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+  add_library(inlier_${name} STATIC ${sources})
+  add_library(inlier::${name} ALIAS inlier_${name})
+  target_compile_features(inlier_${name} PUBLIC cxx_std_20)
+  target_include_directories(inlier_${name}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PRIVATE src)
+  target_link_libraries(inlier_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  inlier_warnings(inlier_${name})
+endfunction()
+
+# inlier_program(NAME SOURCE targets...)
+function(inlier_program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  inlier_warnings(${name})
+endfunction()
+
+# inlier_test(NAME targets...) makes NAME_test from this folder's *_test.cpp.
+function(inlier_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  inlier_program(${name}_test "${sources}" ${ARGN} GTest::gmock_main)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_options(${name}_test PRIVATE -O1)  # Builds in half the time.
+  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# inlier_benchmark(NAME targets...) makes NAME_bench from NAME_bench.cpp, for ./run bench alone.
+function(inlier_benchmark name)
+  inlier_program(${name}_bench ${name}_bench.cpp ${ARGN})
+  set_target_properties(${name}_bench PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_dependencies(benchmarks ${name}_bench)
+endfunction()

@@ -1,0 +1,49 @@
+# Everything that building, testing and linting need. `./run` creates it outside the checkout.
+name: inlier
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Build
+  - cxx-compiler
+  - cmake>=3.28
+  - ninja
+  - ccache
+  # Libraries
+  - pytorch-cpu=2.13.*
+  - eigen
+  - fmt
+  - nlohmann_json
+  - libhwy
+  - libarrow
+  - libparquet
+  - highfive
+  - muparser
+  - cli11
+  - indicators
+  - libcrc32c
+  - pybind11
+  - scikit-build-core
+  # Tests, and the independent references that they compare with
+  - gtest
+  - python=3.12
+  - pytest
+  - gymnasium>=1.2
+  - scikit-learn
+  - stable-baselines3
+  - safetensors
+  - pandas
+  - pyarrow
+  - h5py
+  - distributed
+  # Lint
+  - clang=22
+  - clangxx=22
+  - compiler-rt=22
+  - clang-tools=22
+  - ruff
+  - mypy
+  - pip
+  - pip:
+      - tensorboard
+      - minari

@@ -1,0 +1,1 @@
+inlier_library(agents PUBLIC inlier::core inlier::density inlier::train)

@@ -1,0 +1,7 @@
+#include "inlier/agents/register.hpp"
+
+namespace inlier {
+
+void register_agents(Registry& /*registry*/) {}
+
+}  // namespace inlier

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "inlier/core/matrix.hpp"
+#include "inlier/core/rng.hpp"
+#include "inlier/core/spec.hpp"
+
+namespace inlier {
+
+/// Rows [begin, end), one step apart. The last row is only a next state: its action and reward
+/// belong to no transition.
+struct Episode {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  bool terminated = false;  ///< The plant itself ended it, at the last row.
+};
+
+/// Logs in memory. Every value is finite, and every row lies in one episode.
+struct Dataset {
+  Spec spec;
+  Matrix rows;     ///< [N, spec.width()]
+  Vector rewards;  ///< [N] logged rewards, or empty.
+  std::vector<Episode> episodes;
+  double interval = 0;  ///< Seconds a step; 0 where the logs have no time.
+
+  [[nodiscard]] std::int64_t transitions() const { return rows.rows() - std::ssize(episodes); }
+};
+
+/// Rows [begin, end) of one episode. Their history may reach back to row `first`.
+struct Stretch {
+  std::int64_t first = 0;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+using Part = std::vector<Stretch>;
+
+/// Training fits, validation chooses, and test is only ever scored.
+struct Split {
+  Part training;
+  Part validation;
+  Part test;
+  bool by_episode = true;  ///< Otherwise by long blocks of time, because episodes are few.
+};
+
+Part whole(const Dataset& data);
+Split split(const Dataset& data, Rng rng);
+
+/// The rows of `part` that end `window` rows of history and have `ahead` rows after them.
+std::vector<std::int64_t> anchors(const Part& part, int window, int ahead);
+
+/// At most `count` of `rows`, evenly spread.
+std::vector<std::int64_t> thinned(std::vector<std::int64_t> rows, std::int64_t count);
+
+/// `data.spec` with its means and deviations taken from `part` alone.
+Spec standardised_on(const Dataset& data, const Part& part);
+
+}  // namespace inlier

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "inlier/core/checkpoint.hpp"
+#include "inlier/core/matrix.hpp"
+#include "inlier/core/rng.hpp"
+#include "inlier/core/script.hpp"
+
+namespace inlier {
+
+/// A model of where points lie. Its checkpoint holds the fit.
+class Density : public Stateful {
+ public:
+  /// points: [N, d]. periods: [d], the length of each axis that wraps, and 0 for the others.
+  virtual void fit(ConstRows points, std::span<const double> periods, Rng& rng) = 0;
+
+  /// points: [B, d]. out: [B], in nats; finite however far a finite point lies from the data.
+  virtual void log_density(ConstRows points, std::span<float> out) const = 0;
+
+  /// Defines `density_log(self, points: Tensor) -> Tensor`, the same as log_density().
+  [[nodiscard]] virtual Script script() const = 0;
+
+  /// The values that fit() chose for keys that were left open, as an object.
+  [[nodiscard]] virtual Json choices() const = 0;
+};
+
+}  // namespace inlier

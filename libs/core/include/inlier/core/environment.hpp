@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "inlier/core/history.hpp"
+#include "inlier/core/rng.hpp"
+
+namespace inlier {
+
+/// Only `terminated` stops a value's bootstrap: a truncated episode could have gone on.
+enum class End : std::uint8_t { no, terminated, truncated };
+
+/// One step of every lane.
+struct Outcome {
+  Outcome(const Spec& spec, int lanes);
+
+  Matrix next;                        ///< [lanes, n + d]; the true last state where a lane ends.
+  std::vector<float> reward;          ///< In the user's units.
+  std::vector<float> penalty;         ///< For nearing the data's edge. Learners subtract it.
+  std::vector<std::uint8_t> outside;  ///< Whether the logs do not cover `next`.
+  std::vector<End> end;
+};
+
+/// A plant, real or learned, in a fixed number of lanes. The caller holds the history.
+class Environment : public Stateful {
+ public:
+  [[nodiscard]] virtual const Spec& spec() const = 0;
+  /// The rows of history that step() reads.
+  [[nodiscard]] virtual int window() const = 0;
+  virtual void reset(int lane, Rng& rng, History& history) = 0;
+  /// Applies the newest row's actions. Writes `next`, `reward` and `end`, and never resets.
+  virtual void step(const History& history, Rng& rng, Outcome& outcome) = 0;
+};
+
+/// A world model. It is const, so environments and planners can share one.
+class Dynamics {
+ public:
+  virtual ~Dynamics() = default;
+  [[nodiscard]] virtual int window() const = 0;
+  /// next: [lanes, n], the observations that follow the newest row, with angles wrapped.
+  virtual void predict(const History& history, Rows next) const = 0;
+};
+
+/// The reward of each lane's newest row. next: [lanes, n + d].
+using Reward = std::function<void(const History& history, ConstRows next, std::span<float> reward)>;
+
+}  // namespace inlier

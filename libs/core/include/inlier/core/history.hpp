@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "inlier/core/checkpoint.hpp"
+#include "inlier/core/matrix.hpp"
+#include "inlier/core/spec.hpp"
+
+namespace inlier {
+
+/// The last rows of each lane, where every lane runs its own episode. `back` counts from the
+/// newest row, whose action is the one being chosen.
+class History {
+ public:
+  History(const Spec& spec, int lanes, int window);
+
+  [[nodiscard]] int lanes() const { return static_cast<int>(rows_.rows()); }
+  [[nodiscard]] int window() const { return window_; }
+
+  /// How many of the newest rows a policy may know. Older ones are for the world model alone.
+  [[nodiscard]] int known(int lane) const { return known_[lane]; }
+
+  [[nodiscard]] std::span<const float> row(int lane, int back = 0) const {
+    return row_span(rows_, lane).subspan((window_ - 1 - back) * width_, width_);
+  }
+  [[nodiscard]] std::span<const float> state(int lane, int back = 0) const {
+    return row(lane, back).first(state_size_);
+  }
+  [[nodiscard]] std::span<const float> action(int lane, int back = 0) const {
+    return row(lane, back).subspan(state_size_);
+  }
+
+  /// Begins an episode from `rows`, oldest first. Too few are padded with the oldest.
+  void start(int lane, ConstRows rows, int known);
+  /// Begins an episode from one state, as if it had rested there under the mean action.
+  void start(int lane, std::span<const float> state);
+  /// actions: [lanes, m], for the newest row.
+  void choose(ConstRows actions);
+  /// states: [lanes, n + d]. Each becomes the newest row, and repeats the last action until chosen.
+  void push(ConstRows states);
+
+  /// Writes the newest rows as a policy knows them, oldest first, as many as fill `out`. Before
+  /// what it knows, the oldest known state rests under the mean action.
+  void recall(int lane, std::span<float> out) const;
+
+  void checkpoint(Checkpoint& keep);
+
+ private:
+  int window_;
+  int state_size_;
+  int width_;
+  std::vector<float> mean_action_;
+  Matrix rows_;  // [lanes, window * width], oldest first
+  std::vector<int> known_;
+};
+
+}  // namespace inlier

@@ -1,0 +1,120 @@
+#include "inlier/core/dataset.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+namespace inlier {
+namespace {
+
+constexpr double kHeldOutShare = 0.15;  // For validation, and as much again for test.
+
+std::int64_t length(const Stretch& stretch) { return stretch.end - stretch.begin; }
+
+Split split_by_episode(Part episodes, std::int64_t rows, Rng rng) {
+  rng.shuffle(std::span(episodes));
+  Split result;
+  const double wanted = kHeldOutShare * static_cast<double>(rows);
+  double validation_rows = 0;
+  double test_rows = 0;
+  for (const Stretch& episode : episodes) {
+    // A part takes an episode while that brings it nearer to its share.
+    const auto size = static_cast<double>(length(episode));
+    if (validation_rows + size / 2 < wanted) {
+      result.validation.push_back(episode);
+      validation_rows += size;
+    } else if (test_rows + size / 2 < wanted) {
+      result.test.push_back(episode);
+      test_rows += size;
+    } else {
+      result.training.push_back(episode);
+    }
+  }
+  for (Part* part : {&result.training, &result.validation, &result.test}) {
+    std::ranges::sort(*part, {}, &Stretch::begin);
+  }
+  return result;
+}
+
+// Held-out blocks lie inside the log, so that training sees both its start and its end.
+Split split_by_time(const Part& episodes, std::int64_t rows) {
+  constexpr std::string_view kBlocks = "...v.t..v.t..";
+  Split result{.by_episode = false};
+  for (const Stretch& episode : episodes) {
+    for (std::int64_t block = 0; block < std::ssize(kBlocks); ++block) {
+      const std::int64_t begin = std::max(episode.begin, rows * block / std::ssize(kBlocks));
+      const std::int64_t end = std::min(episode.end, rows * (block + 1) / std::ssize(kBlocks));
+      if (begin >= end) continue;
+      Part& training = result.training;
+      if (kBlocks[block] != '.') {
+        (kBlocks[block] == 'v' ? result.validation : result.test)
+            .push_back({episode.begin, begin, end});
+      } else if (begin > episode.begin && !training.empty() && training.back().end == begin) {
+        training.back().end = end;
+      } else {
+        training.push_back({begin, begin, end});
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Part whole(const Dataset& data) {
+  Part part;
+  for (const Episode& episode : data.episodes) {
+    part.push_back({episode.begin, episode.begin, episode.end});
+  }
+  return part;
+}
+
+Split split(const Dataset& data, Rng rng) {
+  Part episodes = whole(data);
+  const std::int64_t rows = data.rows.rows();
+  const bool few = std::ranges::any_of(
+      episodes, [&](const Stretch& episode) { return 9 * length(episode) > 2 * rows; });
+  return few ? split_by_time(episodes, rows) : split_by_episode(std::move(episodes), rows, rng);
+}
+
+std::vector<std::int64_t> anchors(const Part& part, int window, int ahead) {
+  std::vector<std::int64_t> rows;
+  for (const Stretch& stretch : part) {
+    const std::int64_t first = std::max(stretch.begin, stretch.first + window - 1);
+    for (std::int64_t row = first; row + ahead < stretch.end; ++row) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::vector<std::int64_t> thinned(std::vector<std::int64_t> rows, std::int64_t count) {
+  const std::int64_t size = std::ssize(rows);
+  if (size <= count) return rows;
+  for (std::int64_t i = 0; i < count; ++i) rows[i] = rows[(2 * i + 1) * size / (2 * count)];
+  rows.resize(count);
+  return rows;
+}
+
+Spec standardised_on(const Dataset& data, const Part& part) {
+  const std::vector<std::int64_t> rows = anchors(part, 1, 0);
+  if (rows.empty()) return data.spec;
+  // Sums about the first row stay exact where a column's offset dwarfs its spread.
+  const Eigen::ArrayXd origin = data.rows.row(rows.front()).transpose().cast<double>();
+  Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(origin.size());
+  Eigen::ArrayXd squares = sum;
+  Eigen::ArrayXd centred = sum;
+  for (const std::int64_t row : rows) {
+    centred = data.rows.row(row).transpose().cast<double>().array() - origin;
+    sum += centred;
+    squares += centred.square();
+  }
+  Spec spec = data.spec;
+  const auto count = static_cast<double>(rows.size());
+  for (int column = 0; column < spec.width(); ++column) {
+    const double shift = sum[column] / count;
+    const double variance = squares[column] / count - shift * shift;
+    spec.column(column).mean = origin[column] + shift;
+    if (variance > 0) spec.column(column).deviation = std::sqrt(variance);
+  }
+  return spec;
+}
+
+}  // namespace inlier

@@ -1,0 +1,62 @@
+#include "inlier/core/history.hpp"
+
+#include <algorithm>
+
+namespace inlier {
+
+History::History(const Spec& spec, int lanes, int window)
+    : window_(window),
+      state_size_(spec.state_size()),
+      width_(spec.width()),
+      rows_(Matrix::Zero(lanes, window * spec.width())),
+      known_(lanes, 1) {
+  for (const Variable& variable : spec.actions) {
+    mean_action_.push_back(static_cast<float>(variable.mean));
+  }
+}
+
+void History::start(int lane, ConstRows rows, int known) {
+  for (int back = 0; back < window_; ++back) {
+    rows_.row(lane).segment((window_ - 1 - back) * width_, width_) =
+        rows.row(std::max<Eigen::Index>(rows.rows() - 1 - back, 0));
+  }
+  known_[lane] = std::min(known, window_);
+}
+
+void History::start(int lane, std::span<const float> state) {
+  float* out = &rows_(lane, 0);
+  for (int slot = 0; slot < window_; ++slot) {
+    out = std::ranges::copy(state, out).out;
+    out = std::ranges::copy(mean_action_, out).out;
+  }
+  known_[lane] = 1;
+}
+
+void History::choose(ConstRows actions) { rows_.rightCols(width_ - state_size_) = actions; }
+
+void History::push(ConstRows states) {
+  for (int lane = 0; lane < lanes(); ++lane) {
+    const std::span<float> rows = row_span(rows_, lane);
+    std::shift_left(rows.begin(), rows.end(), width_);
+    std::ranges::copy(row_span(states, lane), rows.last(width_).begin());
+    known_[lane] = std::min(known_[lane] + 1, window_);
+  }
+}
+
+void History::recall(int lane, std::span<float> out) const {
+  const int wanted = static_cast<int>(out.size()) / width_;
+  const int real = std::min(wanted, known_[lane]);
+  auto at = out.begin();
+  for (int slot = real; slot < wanted; ++slot) {
+    at = std::ranges::copy(state(lane, real - 1), at).out;
+    at = std::ranges::copy(mean_action_, at).out;
+  }
+  std::ranges::copy(row_span(rows_, lane).last(real * width_), at);
+}
+
+void History::checkpoint(Checkpoint& keep) {
+  keep("rows", rows_);
+  keep("known", known_);
+}
+
+}  // namespace inlier

@@ -1,0 +1,54 @@
+#include "inlier/core/spec.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numbers>
+#include <utility>
+
+namespace inlier {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, angle, low, high, mean, deviation)
+
+Variable Variable::between(std::string name, double low, double high) {
+  return {.name = std::move(name),
+          .low = low,
+          .high = high,
+          .mean = (low + high) / 2,
+          .deviation = high > low ? (high - low) / std::sqrt(12.0) : 1};
+}
+
+Variable Variable::radians(std::string name) {
+  Variable variable = between(std::move(name), -std::numbers::pi, std::numbers::pi);
+  variable.angle = true;
+  return variable;
+}
+
+const Variable& Spec::column(int index) const {
+  if (index < observation_size()) return observations[index];
+  if (index < state_size()) return disturbances[index - observation_size()];
+  return actions.at(index - state_size());
+}
+
+Variable& Spec::column(int index) {
+  return const_cast<Variable&>(std::as_const(*this).column(index));
+}
+
+std::vector<std::string> Spec::names() const {
+  std::vector<std::string> result(width());
+  for (int index = 0; index < width(); ++index) result[index] = column(index).name;
+  return result;
+}
+
+void to_json(Json& json, const Spec& spec) {
+  json = {{"observations", spec.observations},
+          {"disturbances", spec.disturbances},
+          {"actions", spec.actions}};
+}
+
+void from_json(const Json& json, Spec& spec) {
+  json.at("observations").get_to(spec.observations);
+  json.at("disturbances").get_to(spec.disturbances);
+  json.at("actions").get_to(spec.actions);
+}
+
+}  // namespace inlier

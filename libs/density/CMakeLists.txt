@@ -1,0 +1,1 @@
+inlier_library(density PUBLIC inlier::core PRIVATE hwy::hwy)

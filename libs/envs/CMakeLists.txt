@@ -1,0 +1,1 @@
+inlier_library(envs PUBLIC inlier::core PRIVATE muparser::muparser)

@@ -1,0 +1,1 @@
+inlier_library(train PUBLIC inlier::core PRIVATE Crc32c::crc32c)
