@@ -1,6 +1,7 @@
 #include "inlier/core/metrics.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace inlier {
 
