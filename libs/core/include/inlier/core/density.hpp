@@ -3,6 +3,7 @@
 #include <span>
 
 #include "inlier/core/checkpoint.hpp"
+#include "inlier/core/json.hpp"
 #include "inlier/core/matrix.hpp"
 #include "inlier/core/rng.hpp"
 #include "inlier/core/script.hpp"

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "inlier/core/density.hpp"
+#include "inlier/core/keys.hpp"
+#include "inlier/density/mixture.hpp"
+
+namespace inlier {
+
+/// A Gaussian mixture, fitted by batch EM to a seeded sample of the points. Unlike a KDE, its
+/// cost does not grow with the rows, and it holds none of them.
+class GmmDensity final : public Density {
+ public:
+  struct Options {
+    std::optional<int> units;
+    double bandwidth = 0.05;
+    int max_rows = 20000;
+    void keys(Keys& key);
+  };
+
+  explicit GmmDensity(const Options& options) : options_(options) {}
+
+  void fit(ConstRows points, std::span<const double> periods, Rng& rng) override;
+  void log_density(ConstRows points, std::span<float> out) const override;
+  [[nodiscard]] Script script() const override;
+  [[nodiscard]] Json choices() const override;
+  void checkpoint(Checkpoint& keep) override { keep("mixture", mixture_); }
+
+ private:
+  Options options_;
+  Mixture mixture_;
+};
+
+}  // namespace inlier

@@ -1,0 +1,70 @@
+#include "inlier/density/gmm_density.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "inlier/density/mixture_fit.hpp"
+#include "inlier/density/mixture_script.hpp"
+
+namespace inlier {
+namespace {
+
+// Far points stop here, so that float32 can hold and subtract their scores.
+constexpr double kLeastLogDensity = -1e30;
+
+// A query costs about units * columns^2, so wide points get fewer units.
+constexpr int kQueryBudget = 16384;
+
+// One row from each of `count` equal stretches, so that every part of the logs has its say.
+Matrix sample(ConstRows points, Eigen::Index count, Rng& rng) {
+  Matrix result(count, points.cols());
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const Eigen::Index begin = i * points.rows() / count;
+    result.row(i) = points.row(begin + rng.index((i + 1) * points.rows() / count - begin));
+  }
+  return result;
+}
+
+}  // namespace
+
+void GmmDensity::Options::keys(Keys& key) {
+  key("units", units, "Gaussians in the mixture; chosen by BIC when absent")
+      .at_least(1)
+      .at_most(Mixture::kMaxUnits);
+  key("bandwidth", bandwidth, "A unit's least deviation, as a share of each column's")
+      .at_least(1e-4)
+      .at_most(100);
+  key("max_rows", max_rows, "Fit on a seeded sample of at most this many rows").at_least(1);
+}
+
+void GmmDensity::fit(ConstRows points, std::span<const double> periods, Rng& rng) {
+  const auto affordable = kQueryBudget / std::max<Eigen::Index>(points.cols() * points.cols(), 1);
+  const MixtureFit fit{.units = options_.units,
+                       .max_units = std::clamp(static_cast<int>(affordable) / 8 * 8, 8, 64),
+                       .floor = options_.bandwidth};
+  const Eigen::Index rows = std::min<Eigen::Index>(points.rows(), options_.max_rows);
+  mixture_ = fit_mixture(sample(points, rows, rng), periods, fit, rng);
+}
+
+void GmmDensity::log_density(ConstRows points, std::span<float> out) const {
+  for (Eigen::Index row = 0; row < points.rows(); ++row) {
+    out[row] =
+        static_cast<float>(std::max(mixture_.log_density(row_span(points, row)), kLeastLogDensity));
+  }
+}
+
+Script GmmDensity::script() const {
+  Script script = log_density_script(mixture_, "density_mixture");
+  script.source += fmt::format(R"(
+def density_log(self, points: Tensor) -> Tensor:
+    return self.density_mixture(points).clamp(min={:e}).float()
+)",
+                               kLeastLogDensity);
+  return script;
+}
+
+Json GmmDensity::choices() const { return {{"units", mixture_.size()}}; }
+
+}  // namespace inlier
