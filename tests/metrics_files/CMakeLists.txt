@@ -1,0 +1,1 @@
+inlier_test(metrics_files inlier::train)
