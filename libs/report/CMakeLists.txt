@@ -1,0 +1,1 @@
+inlier_library(report PUBLIC inlier::core)
