@@ -1,5 +1,6 @@
 #include "inlier/envs/register.hpp"
 
+#include "inlier/envs/doya_pendulum.hpp"
 #include "inlier/envs/pendulum.hpp"
 
 namespace inlier {
@@ -17,6 +18,7 @@ void add_plant(Registry& registry, const std::string& name, const std::string& s
 
 void register_environments(Registry& registry) {
   add_plant<Pendulum>(registry, "pendulum", "Gymnasium's Pendulum-v1");
+  add_plant<DoyaPendulum>(registry, "doya-pendulum", "The swing-up of the GMM Q-learning paper");
 }
 
 }  // namespace inlier
