@@ -1,0 +1,297 @@
+#include "inlier/density/region.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "cover_map.hpp"
+#include "inlier/core/error.hpp"
+#include "inlier/core/statistics.hpp"
+#include "inlier/density/kde.hpp"
+#include "whitening.hpp"
+
+namespace inlier {
+namespace {
+
+// More rows than these move the edge little, and each costs time in every query of a KDE's tree.
+constexpr std::int64_t kMostRowsMapped = 200'000;
+constexpr std::int64_t kMostRowsUnmapped = 50'000;
+constexpr std::int64_t kMostRowsScored = 20'000;
+
+constexpr double kOutsideShare = 0.001;
+constexpr double kPenalisedShare = 0.01;  // Above three dimensions.
+constexpr double kWidestMargin = 3;       // Likewise.
+
+constexpr Standing kUnusable{std::numeric_limits<float>::max(), true};
+
+constexpr const char* kCoversScript = R"(
+def region_covers(self, states: Tensor) -> Tensor:
+    return self.region_usable(states) & self.region_holds(self.region_points(states))
+)";
+constexpr const char* kThresholdScript = R"(
+def region_holds(self, points: Tensor) -> Tensor:
+    return self.density_log(points.float()).double() >= self.region_log_threshold
+)";
+
+std::vector<int> find_columns(const RegionOptions& options, const Spec& spec) {
+  std::vector<std::string> names = spec.names();
+  names.resize(spec.state_size());
+  std::vector<int> columns;
+  for (const std::string& name : options.on) {
+    const auto column = static_cast<int>(std::ranges::find(names, name) - names.begin());
+    if (column == spec.state_size()) {
+      throw InputError("density.on: '{}' is no observation or disturbance. {}", name,
+                       suggest(name, names));
+    }
+    if (std::ranges::count(columns, column) > 0) {
+      throw InputError("density.on: '{}' is named twice. Name it once.", name);
+    }
+    columns.push_back(column);
+  }
+  if (columns.empty()) {
+    columns.resize(spec.observation_size());
+    std::iota(columns.begin(), columns.end(), 0);
+  }
+  return columns;
+}
+
+// At most `count` rows, in order: one drawn from each of as many equal runs. Even steps could fall
+// in with a cycle of the plant.
+std::vector<std::int64_t> draw(std::int64_t rows, std::int64_t count, Rng rng) {
+  std::vector<std::int64_t> drawn(std::min(rows, count));
+  for (std::int64_t i = 0; i < std::ssize(drawn); ++i) {
+    const std::int64_t begin = i * rows / std::ssize(drawn);
+    drawn[i] = begin + rng.index((i + 1) * rows / std::ssize(drawn) - begin);
+  }
+  return drawn;
+}
+
+Matrix draw_states(const Dataset& data, const Part& part, std::int64_t count, Rng rng) {
+  const std::vector<std::int64_t> rows = anchors(part, 1, 0);
+  const std::vector<std::int64_t> drawn = draw(std::ssize(rows), count, rng);
+  Matrix states(std::ssize(drawn), data.spec.state_size());
+  for (Eigen::Index i = 0; i < states.rows(); ++i) {
+    states.row(i) = data.rows.row(rows[drawn[i]]).head(states.cols());
+  }
+  return states;
+}
+
+// Quantiles of the log density at logged rows.
+class Levels {
+ public:
+  Levels(const Density& density, ConstRows fitted, ConstRows held_out)
+      : fitted_(score(density, fitted)), held_out_(score(density, held_out)) {}
+
+  /// A few held-out episodes may miss the thin parts of the data, so it is no higher than that
+  /// of the fitted rows.
+  [[nodiscard]] double at(double share) const {
+    const double fitted = quantile(fitted_, share);
+    return held_out_.empty() ? fitted : std::min(fitted, quantile(held_out_, share));
+  }
+
+ private:
+  static std::vector<double> score(const Density& density, ConstRows points) {
+    std::vector<float> logs(points.rows());
+    density.log_density(points, logs);
+    return {logs.begin(), logs.end()};
+  }
+
+  std::vector<double> fitted_;
+  std::vector<double> held_out_;
+};
+
+// The threshold as choices() reports it, so that a config which states it gives the same region.
+double as_reported(double log_threshold) {
+  const double threshold = std::exp(log_threshold);
+  return std::isnormal(threshold) ? std::log(threshold) : log_threshold;
+}
+
+}  // namespace
+
+void RegionOptions::keys(Keys& key) {
+  key("on", on,
+      "The observations or disturbances that the density sees; all observations if empty");
+  key("threshold", threshold, "The density under which a state is outside the logs").above(0);
+  key("margin", margin, "Bandwidths inside the threshold's edge at which the penalty starts")
+      .at_least(0)
+      .at_most(1000);
+}
+
+std::string default_density_kind(const RegionOptions& options, const Spec& spec) {
+  return find_columns(options, spec).size() <= kMostLatticeAxes ? "kde" : "gmm";
+}
+
+struct Region::State {
+  RegionOptions options;
+  std::unique_ptr<Density> density;
+  Whitening whitening;
+  CoverMap map;  ///< Up to three dimensions, it answers in place of the density.
+  double log_threshold = 0;
+  double margin = 0;
+  std::string choices = "{}";  ///< As JSON, which is how a checkpoint holds them.
+  std::string figures = "{}";
+
+  [[nodiscard]] bool mapped() const { return whitening.columns().size() <= kMostLatticeAxes; }
+
+  void fit_map(ConstRows points, const Levels& levels) {
+    // Another density is measured by the kernel that Scott's rule would give.
+    double bandwidth = scott_bandwidth(points.rows(), points.cols());
+    const double log_rows = std::log(static_cast<double>(points.rows()));
+    double log_lone_peak = -log_rows - static_cast<double>(points.cols()) *
+                                           std::log(std::sqrt(2 * std::numbers::pi) * bandwidth);
+    if (const auto* kde = dynamic_cast<const Kde*>(density.get())) {
+      bandwidth = kde->bandwidth();
+      log_lone_peak = kde->log_lone_peak();
+    }
+    log_threshold =
+        options.threshold
+            ? std::log(*options.threshold)
+            : as_reported(std::max(levels.at(kOutsideShare), log_lone_peak) - std::numbers::ln2);
+    // Even with every row in one place, their kernels fall under the threshold this far out.
+    const double reach = std::sqrt(2 * std::max(0.0, log_lone_peak + log_rows - log_threshold));
+    map = CoverMap(*density, points, whitening.periods(),
+                   {bandwidth, log_threshold, reach + 1, options.margin});
+    margin = map.margin();
+  }
+
+  // Without a lattice, distance is read from the density: a Gaussian kernel falls by z^2 / 2 nats
+  // in z bandwidths.
+  void fit_levels(const Levels& levels) {
+    const double inner = levels.at(kPenalisedShare);
+    if (options.threshold) {
+      log_threshold = std::log(*options.threshold);
+      if (log_threshold > levels.at(1)) {
+        throw InputError("density.threshold: no logged row reaches a density of {:.3g}. Lower it.",
+                         *options.threshold);
+      }
+    } else {
+      log_threshold = as_reported(std::max(levels.at(kOutsideShare) - std::numbers::ln2,
+                                           inner - kWidestMargin * kWidestMargin / 2));
+    }
+    margin = options.margin.value_or(std::sqrt(2 * std::max(0.0, inner - log_threshold)));
+    if (log_threshold + margin * margin / 2 > levels.at(1) && options.margin) {
+      throw InputError("density.margin: {} bandwidths leave nothing of the region. Lower it.",
+                       margin);
+    }
+  }
+
+  [[nodiscard]] Standing standing_at(double log_density) const {
+    const double shortfall = log_threshold - log_density;
+    return {static_cast<float>(std::sqrt(std::max(0.0, 2 * shortfall + margin * margin))),
+            shortfall > 0};
+  }
+};
+
+Region::Region(const RegionOptions& options, const Spec& spec, std::unique_ptr<Density> density)
+    : state_(std::make_unique<State>(
+          State{options, std::move(density), Whitening(spec, find_columns(options, spec))})) {}
+
+Region::Region(Region&&) noexcept = default;
+
+Region::~Region() = default;
+
+void Region::fit(const Dataset& data, const Split& split, Rng rng) {
+  State& state = *state_;
+  const Matrix training = draw_states(
+      data, split.training, state.mapped() ? kMostRowsMapped : kMostRowsUnmapped, rng.fork("rows"));
+  const Matrix validation =
+      draw_states(data, split.validation, kMostRowsScored, rng.fork("validation"));
+  if (training.rows() == 0) throw InputError("the logs leave no rows to fit a density. Log more.");
+
+  const Matrix points = state.whitening.fit(training, rng.fork("dither"));
+  Rng fitting = rng.fork("density");
+  state.density->fit(points, state.whitening.periods(), fitting);
+  const Matrix scored =
+      points(draw(points.rows(), kMostRowsScored, rng.fork("scored")), Eigen::placeholders::all);
+  const Levels levels(*state.density, scored, state.whitening.place_typical(validation));
+  if (state.mapped()) {
+    state.fit_map(points, levels);
+  } else {
+    state.fit_levels(levels);
+  }
+
+  Json chosen = {{"on", Json::array()}};
+  for (const int column : columns()) chosen["on"].push_back(data.spec.column(column).name);
+  chosen.update(state.density->choices());
+  // In hundreds of dimensions a double cannot hold it, and the key stays automatic.
+  const double threshold = state.options.threshold.value_or(std::exp(state.log_threshold));
+  chosen["threshold"] = std::isnormal(threshold) ? Json(threshold) : Json();
+  chosen["margin"] = state.margin;
+  state.choices = to_text(chosen);
+
+  Json measured = {{"fitted_rows", points.rows()},
+                   {"outlier_rows", training.rows() - points.rows()},
+                   {"validation_rows", validation.rows()}};
+  if (validation.rows() > 0) {
+    std::vector<float> depth(validation.rows());
+    std::vector<std::uint8_t> outside(validation.rows());
+    measure(validation, depth, outside);
+    const auto rows = static_cast<double>(validation.rows());
+    measured["validation_outside"] = static_cast<double>(std::ranges::count(outside, 1)) / rows;
+    measured["validation_penalised"] =
+        (rows - static_cast<double>(std::ranges::count(depth, 0.0F))) / rows;
+  }
+  state.figures = to_text(measured);
+}
+
+void Region::measure(ConstRows states, std::span<float> depth,
+                     std::span<std::uint8_t> outside) const {
+  const State& state = *state_;
+  const auto report = [&](Eigen::Index row, Standing standing) {
+    depth[row] = standing.depth;
+    outside[row] = standing.outside ? 1 : 0;
+  };
+  if (state.mapped()) {
+    std::array<double, kMostLatticeAxes> point{};
+    for (Eigen::Index row = 0; row < states.rows(); ++row) {
+      const bool usable = state.whitening.place(row_span(states, row), point);
+      report(row, usable ? state.map.locate(point) : kUnusable);
+    }
+    return;
+  }
+  Eigen::RowVectorXd point = Eigen::RowVectorXd::Zero(std::ssize(columns()));
+  Matrix points(states.rows(), point.size());
+  for (Eigen::Index row = 0; row < states.rows(); ++row) {
+    outside[row] = state.whitening.place(row_span(states, row), row_span(point, 0)) ? 0 : 1;
+    points.row(row) = point.cast<float>();
+  }
+  state.density->log_density(points, depth.first(states.rows()));
+  for (Eigen::Index row = 0; row < states.rows(); ++row) {
+    report(row, outside[row] == 0 ? state.standing_at(depth[row]) : kUnusable);
+  }
+}
+
+const std::vector<int>& Region::columns() const { return state_->whitening.columns(); }
+
+Script Region::script() const {
+  Script script = state_->whitening.script();
+  if (state_->mapped()) {
+    script.include(state_->map.script());
+  } else {
+    script.include(state_->density->script());
+    script.source += kThresholdScript;
+    script.data.tensors["region_log_threshold"] = Tensor::of(std::vector{state_->log_threshold});
+  }
+  script.source += kCoversScript;
+  return script;
+}
+
+Json Region::choices() const { return Json::parse(state_->choices); }
+
+Json Region::figures() const { return Json::parse(state_->figures); }
+
+void Region::checkpoint(Checkpoint& keep) {
+  keep("whitening", state_->whitening);
+  if (state_->mapped()) {
+    keep("map", state_->map);
+  } else {
+    keep("density", *state_->density);
+  }
+  keep("log_threshold", state_->log_threshold);
+  keep("margin", state_->margin);
+  keep("choices", state_->choices);
+  keep("figures", state_->figures);
+}
+
+}  // namespace inlier

@@ -1,0 +1,184 @@
+#include "whitening.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <complex>
+#include <limits>
+
+#include "inlier/core/statistics.hpp"
+
+namespace inlier {
+namespace {
+
+constexpr double kTurn = 2 * std::numbers::pi;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr float kLargestAngle = 1e7F;     // Beyond it, floats lie a radian apart.
+constexpr double kNarrowAngle = 1.0 / 3;  // The circular deviation under which one is whitened.
+
+// A far outlier lies over kFenceSpans times the span of the other rows beyond either end of it.
+constexpr double kFenceTail = 0.01;
+constexpr double kFenceSpans = 3;
+
+constexpr const char* kScript = R"(
+def region_usable(self, states: Tensor) -> Tensor:
+    return (states.abs() <= self.region_limits).all(1)
+
+def region_points(self, states: Tensor) -> Tensor:
+    usable = torch.where(states.abs() <= self.region_limits, states, torch.zeros_like(states))
+    offsets = usable.index_select(1, self.region_columns).double() - self.region_centre
+    offsets = offsets - self.region_turns * torch.floor(offsets / 6.283185307179586 + 0.5)
+    return torch.matmul(offsets, self.region_matrix).clamp(-1e12, 1e12)
+)";
+
+// The usual gap between a sensor's levels. A few levels are settings, with nothing between them.
+double resolution(const Eigen::VectorXd& column) {
+  constexpr std::size_t kFewestGaps = 4;
+  constexpr Eigen::Index kSample = 20'000;
+  std::vector<double> values;
+  const Eigen::Index stride = column.size() / kSample + 1;
+  for (Eigen::Index i = 0; i < column.size(); i += stride) values.push_back(column[i]);
+  std::ranges::sort(values);
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    if (values[i] > values[i - 1]) gaps.push_back(values[i] - values[i - 1]);
+  }
+  return gaps.size() < kFewestGaps ? 0 : quantile(std::move(gaps), 0.5);
+}
+
+// The width of the uniform noise that a column gets. It closes the gaps between a sensor's levels,
+// and gives a thickness to constant and collinear columns, which have no density without one.
+double dither_width(const Eigen::VectorXd& offsets, double centre, double deviation) {
+  constexpr double kLeastDeviations = 0.05;
+  constexpr double kShareOfAConstant = 0.01;
+  if (deviation == 0) return centre == 0 ? 1 : kShareOfAConstant * std::abs(centre);
+  return std::clamp(resolution(offsets), kLeastDeviations * deviation, deviation);
+}
+
+}  // namespace
+
+Whitening::Whitening(const Spec& spec, std::vector<int> columns)
+    : columns_(std::move(columns)), limits_(spec.state_size(), std::numeric_limits<float>::max()) {
+  for (const int column : columns_) {
+    turns_.push_back(spec.column(column).angle ? kTurn : 0);
+    if (spec.column(column).angle) limits_[column] = kLargestAngle;
+  }
+}
+
+double Whitening::offset(std::span<const float> state, std::size_t axis) const {
+  const double offset = state[columns_[axis]] - centre_[axis];
+  return turns_[axis] > 0 ? wrap_angle(offset) : offset;
+}
+
+Eigen::MatrixXd Whitening::typical_offsets(ConstRows states) const {
+  Eigen::MatrixXd offsets(states.rows(), std::ssize(columns_));
+  Eigen::Index kept = 0;
+  for (Eigen::Index row = 0; row < states.rows(); ++row) {
+    bool typical = true;
+    for (Eigen::Index axis = 0; axis < offsets.cols(); ++axis) {
+      const double value = offsets(kept, axis) = offset(row_span(states, row), axis);
+      typical = typical && value >= low_fences_[axis] && value <= high_fences_[axis];
+    }
+    if (typical) ++kept;
+  }
+  return offsets.topRows(kept);
+}
+
+Matrix Whitening::fit(ConstRows states, Rng rng) {
+  const auto size = std::ssize(columns_);
+  periods_.assign(size, 0);
+  centre_.assign(size, 0);
+  low_fences_.assign(size, -kInfinity);
+  high_fences_.assign(size, kInfinity);
+  for (Eigen::Index axis = 0; axis < size; ++axis) {
+    const auto column = states.col(columns_[axis]);
+    std::vector<double> values(column.begin(), column.end());
+    if (turns_[axis] > 0) {
+      std::complex<double> direction;
+      for (const double angle : values) direction += std::polar(1.0, angle);
+      const double length = std::abs(direction) / static_cast<double>(values.size());
+      if (-2 * std::log(length) > kNarrowAngle * kNarrowAngle) {
+        periods_[axis] = kTurn;
+        continue;
+      }
+      const double heading = std::arg(direction);
+      for (double& angle : values) angle = heading + wrap_angle(angle - heading);
+    }
+    // A logged value, so that a constant column's offsets are exactly 0.
+    centre_[axis] = static_cast<float>(quantile(values, 0.5));
+    const double low = quantile(values, kFenceTail) - centre_[axis];
+    const double high = quantile(values, 1 - kFenceTail) - centre_[axis];
+    if (high == low) continue;
+    low_fences_[axis] = low - kFenceSpans * (high - low);
+    high_fences_[axis] = high + kFenceSpans * (high - low);
+  }
+
+  Eigen::MatrixXd offsets = typical_offsets(states);
+  if (offsets.rows() == 0) {  // With hundreds of columns, every row can stray in one.
+    low_fences_.assign(size, -kInfinity);
+    high_fences_.assign(size, kInfinity);
+    offsets = typical_offsets(states);
+  }
+  const Eigen::MatrixXd centred = offsets.rowwise() - offsets.colwise().mean();
+  Eigen::MatrixXd covariance = centred.transpose() * centred / static_cast<double>(offsets.rows());
+  for (Eigen::Index axis = 0; axis < size; ++axis) {
+    double width = 0;
+    if (periods_[axis] > 0) {
+      width = resolution(offsets.col(axis));
+      covariance.row(axis).setZero();
+      covariance.col(axis).setZero();
+      covariance(axis, axis) = 1;
+    } else {
+      width = dither_width(offsets.col(axis), centre_[axis], std::sqrt(covariance(axis, axis)));
+      covariance(axis, axis) += width * width / 12;
+    }
+    for (double& value : offsets.col(axis)) {
+      value += width * rng.uniform(-0.5, 0.5);
+      if (periods_[axis] > 0) value = wrap_angle(value);
+    }
+  }
+  matrix_ = covariance.llt().matrixU().solve(Eigen::MatrixXd::Identity(size, size));
+  return (offsets * matrix_).cast<float>();
+}
+
+bool Whitening::place(std::span<const float> state, std::span<double> point) const {
+  for (std::size_t column = 0; column < limits_.size(); ++column) {
+    if (!(std::abs(state[column]) <= limits_[column])) return false;
+  }
+  const auto size = std::ssize(columns_);
+  for (Eigen::Index axis = 0; axis < size; ++axis) point[axis] = offset(state, axis);
+  // Last axis first: each needs only the offsets up to its own.
+  for (Eigen::Index axis = size - 1; axis >= 0; --axis) {
+    double sum = 0;
+    for (Eigen::Index i = 0; i <= axis; ++i) sum += point[i] * matrix_(i, axis);
+    point[axis] = std::clamp(sum, -kFarthest, kFarthest);
+  }
+  return true;
+}
+
+Matrix Whitening::place_typical(ConstRows states) const {
+  const Eigen::MatrixXd points = typical_offsets(states) * matrix_;
+  return points.cwiseMax(-kFarthest).cwiseMin(kFarthest).cast<float>();
+}
+
+Script Whitening::script() const {
+  const Eigen::MatrixXd by_rows = matrix_.transpose();
+  Script script{kScript};
+  script.data.tensors = {
+      {"region_limits", Tensor::of(limits_)},
+      {"region_columns", Tensor::of(std::vector<std::int64_t>(columns_.begin(), columns_.end()))},
+      {"region_centre", Tensor::of(centre_)},
+      {"region_turns", Tensor::of(turns_)},
+      {"region_matrix", Tensor::of(std::span<const double>(by_rows.data(), by_rows.size()),
+                                   {matrix_.rows(), matrix_.cols()})}};
+  return script;
+}
+
+void Whitening::checkpoint(Checkpoint& keep) {
+  keep("periods", periods_);
+  keep("centre", centre_);
+  keep("low_fences", low_fences_);
+  keep("high_fences", high_fences_);
+  keep("matrix", matrix_);
+}
+
+}  // namespace inlier
