@@ -30,7 +30,11 @@ def load(path):
         values = bytearray(content[start + begin : start + end])
         tensors[name] = torch.frombuffer(values, dtype=TYPES[entry["dtype"]]).view(entry["shape"])
     inputs, answers = tensors.pop("inputs"), tensors.pop("answers")
-    holder = torch.nn.Module()
+
+    class Holder(torch.nn.Module):
+        """A new class each time, because define() adds its methods to the class."""
+
+    holder = Holder()
     for name, tensor in tensors.items():
         holder.register_buffer(name, tensor)
     module = torch.jit.script(holder)
