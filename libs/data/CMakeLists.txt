@@ -1,0 +1,1 @@
+inlier_library(data PUBLIC inlier::core PRIVATE Arrow::arrow_shared)

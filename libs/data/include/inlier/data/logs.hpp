@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inlier/core/dataset.hpp"
+#include "inlier/core/json.hpp"
+#include "inlier/data/options.hpp"
+
+namespace inlier {
+
+/// Logs as they were read, with an account of what was left out.
+struct Logs {
+  /// Its spec holds float64 statistics of all rows. An action's bounds are the given ones,
+  /// narrowed to the logged range; they are equal for an action that never moves.
+  Dataset data;
+  std::vector<Variable> logged;  ///< Each column as in the spec, but with its whole logged range.
+  std::vector<std::filesystem::path> files;
+  std::uint64_t fingerprint = 0;   ///< Of everything in `data`.
+  std::vector<std::string> notes;  ///< Plain sentences on what the reader found or decided.
+  std::map<std::string, std::int64_t> dropped;  ///< Rows left out, by reason.
+  std::map<std::string, std::int64_t> cuts;     ///< Episodes ended by the time column, by reason.
+};
+
+/// Reads the files that `options` names, relative to `base_folder`. `reward_column` is the header
+/// of a logged reward. The result has at least one transition; faults throw InputError.
+Logs read_logs(const DataOptions& options, const std::filesystem::path& base_folder,
+               const std::optional<std::string>& reward_column = std::nullopt);
+
+/// {"rows", "episodes", "transitions", "interval" (seconds, or null), "dropped", "cuts"}
+Json describe_data(const Logs& logs);
+
+/// {NAME: {"min", "max", "mean"}}, from the float64 values; angles are wrapped.
+Json describe_columns(const Logs& logs);
+
+/// Writes `episode` and every column, in digits that read back to the same floats.
+void write_csv(const Dataset& data, const std::filesystem::path& path);
+
+}  // namespace inlier

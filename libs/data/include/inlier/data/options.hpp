@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "inlier/core/keys.hpp"
+
+namespace inlier {
+
+/// A column's header, or its 1-based number.
+using ColumnName = std::variant<std::string, int>;
+
+/// One observation, disturbance or action.
+struct VariableOptions {
+  std::string name;  ///< Letters, digits and underscores, so that a reward can use it.
+  ColumnName column;
+  bool angle = false;
+  double offset = 0;          ///< Subtracted in float64, before anything else sees the column.
+  std::optional<double> min;  ///< Actions only.
+  std::optional<double> max;
+};
+
+/// The config's `data` object.
+struct DataOptions {
+  std::vector<std::string> files;
+  std::vector<std::string> join;
+  std::vector<VariableOptions> observations;
+  std::vector<VariableOptions> disturbances;
+  std::vector<VariableOptions> actions;
+  std::optional<ColumnName> episode;
+  std::optional<ColumnName> time;
+  std::optional<ColumnName> terminal;
+  std::optional<double> interval;
+  std::optional<std::string> decimal;
+  std::optional<int> episode_steps;
+
+  /// Refuses unusable or repeated names and reversed bounds. read_logs refuses what is absent.
+  void keys(Keys& key);
+
+  /// Observations, disturbances and actions, in the order of a Dataset's columns.
+  [[nodiscard]] std::vector<VariableOptions> variables() const;
+};
+
+}  // namespace inlier

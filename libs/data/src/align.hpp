@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "table.hpp"
+
+namespace inlier::data {
+
+/// Merges tables that hold the same columns, and sorts each result by time.
+std::vector<Table> merged_by_columns(std::vector<Table> tables);
+
+/// Gives each row of `tables` the values that `other`, sorted by time, has at the same time.
+/// Returns how many rows of `other` found no partner.
+std::int64_t join(std::span<Table> tables, const Table& other, double interval);
+
+/// `table` at steps of `options.interval`, with the columns of the `others` (sorted by time).
+/// States are interpolated at each instant; actions and rewards are averaged over each step.
+Table resampled(const Table& table, std::span<const Table> others, const DataOptions& options);
+
+}  // namespace inlier::data

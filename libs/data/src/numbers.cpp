@@ -1,0 +1,105 @@
+#include "numbers.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+
+#include "text.hpp"
+
+namespace inlier::data {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+std::optional<double> parse_plain(std::string_view text) {
+  double value = 0;
+  const char* const first = std::to_address(text.begin());
+  const auto [end, error] = std::from_chars(first, first + text.size(), value);
+  if (error != std::errc() || end != first + text.size()) return std::nullopt;
+  return value;
+}
+
+// Whether `text` is 1 to 3 digits, then groups of three that each follow `separator`.
+bool is_grouped(std::string_view text, char separator) {
+  if (text.size() < 5 || text.size() % 4 == 0 || text.front() == '0') return false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((text.size() - i) % 4 == 0 ? text[i] != separator : !is_digit(text[i])) return false;
+  }
+  return true;
+}
+
+Mark mark_of(std::string_view digits, char mark) {
+  if (digits.size() <= 7 && is_grouped(digits, mark)) {
+    return mark == '.' ? Mark::maybe_point : Mark::maybe_comma;
+  }
+  if (digits.find(mark) == kNowhere) return Mark::none;
+  return mark == '.' ? Mark::point : Mark::comma;
+}
+
+// `text` has no sign, and its decimal mark, if any, is `decimal`.
+std::optional<Number> parse_with(std::string text, char decimal) {
+  Mark mark = mark_of(text, decimal);
+  const std::string_view whole = std::string_view(text).substr(0, text.find(decimal));
+  for (const char separator : {decimal == '.' ? ',' : '.', ' ', '\''}) {
+    if (!is_grouped(whole, separator)) continue;
+    if (text.find(separator, whole.size()) != kNowhere) return std::nullopt;
+    if (separator == ',') mark = Mark::point;
+    if (separator == '.') mark = Mark::comma;
+    std::erase(text, separator);
+    break;
+  }
+  if (decimal == ',') {
+    if (text.find('.') != kNowhere) return std::nullopt;
+    std::ranges::replace(text, ',', '.');
+  }
+  const std::optional<double> value = parse_plain(text);
+  return value ? std::optional(Number{*value, mark}) : std::nullopt;
+}
+
+std::optional<Number> parse_spelled(std::string_view cell) {
+  std::string ascii(cell);
+  if (std::ranges::any_of(cell, [](unsigned char c) { return c > 127; })) {
+    ascii = replaced(ascii, "\u2212", "-");
+    for (const char* space : {"\u00a0", "\u202f", "\u2009"}) ascii = replaced(ascii, space, " ");
+  }
+  std::string_view text = trim(ascii);
+  double sign = -1;
+  if (text.starts_with('(') && text.ends_with(')')) {
+    text = text.substr(1, text.size() - 2);
+  } else if (text.starts_with('-')) {
+    text.remove_prefix(1);
+  } else if (text.ends_with('-')) {
+    text.remove_suffix(1);
+  } else {
+    sign = 1;
+    if (text.starts_with('+')) text.remove_prefix(1);
+  }
+  if (text.empty() || !(is_digit(text[0]) || text[0] == '.' || text[0] == ',')) return std::nullopt;
+  // The last mark is the decimal one, unless it is repeated.
+  const auto last = text.find_last_of(".,");
+  const bool comma_last = last != kNowhere && text[last] == ',';
+  const bool repeated = last != kNowhere && text.find(text[last]) != last;
+  std::optional<Number> number = parse_with(std::string(text), comma_last != repeated ? ',' : '.');
+  if (number) number->value *= sign;
+  return number;
+}
+
+}  // namespace
+
+std::optional<Number> parse_number(std::string_view cell) {
+  constexpr std::size_t kLongest = 400;
+  if (cell.empty() || cell.size() > kLongest) return std::nullopt;
+  if (const std::optional<double> value = parse_plain(cell)) {
+    return Number{*value, mark_of(cell.substr(cell.front() == '-' ? 1 : 0), '.')};
+  }
+  return parse_spelled(cell);
+}
+
+std::optional<bool> parse_truth(std::string_view cell) {
+  const std::string word = lower_case(cell.substr(0, 6));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
+}  // namespace inlier::data

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace inlier::data {
+
+/// What a number's spelling says about the decimal mark.
+enum class Mark : std::uint8_t {
+  none,         ///< 12
+  point,        ///< 1.5 or 1,234.5
+  comma,        ///< 1,5 or 1.234,5
+  maybe_point,  ///< 1.234, where the point may group thousands
+  maybe_comma,  ///< 1,234
+};
+
+struct Number {
+  double value;  ///< May be infinite or NaN. A doubtful mark is taken as decimal.
+  Mark mark;
+};
+
+/// A trimmed cell as a number, with either decimal mark, grouped thousands or an accountant's sign.
+std::optional<Number> parse_number(std::string_view cell);
+
+/// True or false, yes or no, on or off, in any case.
+std::optional<bool> parse_truth(std::string_view cell);
+
+}  // namespace inlier::data

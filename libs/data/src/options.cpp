@@ -1,0 +1,133 @@
+#include "inlier/data/options.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "inlier/core/error.hpp"
+#include "limits.hpp"
+#include "text.hpp"
+
+namespace inlier {
+namespace {
+
+enum class Role : std::uint8_t { state, action };
+
+Json to_json(const ColumnName& column) {
+  return std::visit([](const auto& value) { return Json(value); }, column);
+}
+
+void column_key(Keys& key, const std::string& name, std::optional<ColumnName>& column,
+                const std::string& help) {
+  Json json = column ? to_json(*column) : Json();
+  key(name, json, help);
+  if (json.is_string() && !data::trim(json.get<std::string>()).empty()) {
+    column = json.get<std::string>();
+  } else if (json.is_number_integer() && json >= 1 && json <= data::kMostColumns) {
+    column = json.get<int>();
+  } else if (!json.is_null()) {
+    throw InputError("{}: expected a header in quotes, or a column number from 1 to {}.",
+                     key.path_of(name), data::kMostColumns);
+  }
+}
+
+VariableOptions parse_variable(const Json& json, const std::string& path, Role role) {
+  if (!json.is_string() && !json.is_object()) {
+    throw InputError(R"({}: expected a name in quotes, or {{"name": ..., "column": ...}}.)", path);
+  }
+  VariableOptions variable;
+  std::optional<ColumnName> column;
+  Keys key(json.is_string() ? Json{{"name", json}} : json, path);
+  key("name", variable.name, "What the reward calls it");
+  column_key(key, "column", column, "Its header or number");
+  key("offset", variable.offset, "Subtracted from every value");
+  if (role == Role::action) {
+    key("min", variable.min, "The least that the plant accepts");
+    key("max", variable.max, "The most that the plant accepts");
+  } else {
+    key("angle", variable.angle, "Whether it is in radians, and wraps");
+  }
+  key.finish();
+  variable.column = column.value_or(variable.name);
+  if (variable.name.empty()) throw InputError(R"({}: give it a "name".)", path);
+  if (!data::is_name(variable.name)) {
+    throw InputError(
+        "{}: a reward cannot use the name '{}': names are up to {} letters, digits and _. Write "
+        R"({{"name": "{}", "column": {}}}.)",
+        path, data::shown(variable.name), data::kLongestName, data::name_from(variable.name),
+        to_json(variable.column).dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  if (variable.min && variable.max && *variable.min >= *variable.max) {
+    throw InputError("{}: the min of '{}' ({}) must be below its max ({}). Correct the bounds.",
+                     path, variable.name, *variable.min, *variable.max);
+  }
+  return variable;
+}
+
+void variables_key(Keys& key, const std::string& name, std::vector<VariableOptions>& variables,
+                   Role role, const std::string& help) {
+  Json list = Json::array();
+  for (const VariableOptions& variable : variables) {
+    list.push_back({{"name", variable.name}, {"column", to_json(variable.column)}});
+    if (variable.angle) list.back()["angle"] = true;
+    if (variable.offset != 0) list.back()["offset"] = variable.offset;
+    if (variable.min) list.back()["min"] = *variable.min;
+    if (variable.max) list.back()["max"] = *variable.max;
+  }
+  key(name, list, help);
+  if (!list.is_array()) list = Json::array({list});
+  data::require_within(key.path_of(name), std::ssize(list), "columns",
+                       role == Role::action ? data::kMostActions : data::kMostStates);
+  variables.clear();
+  for (const Json& item : list) {
+    variables.push_back(
+        parse_variable(item, fmt::format("{}[{}]", key.path_of(name), variables.size()), role));
+  }
+}
+
+void require_distinct(const std::vector<VariableOptions>& variables) {
+  std::set<std::string> names;
+  for (const VariableOptions& variable : variables) {
+    if (!names.insert(variable.name).second) {
+      throw InputError("data: the name '{}' is given twice. Use each name once.", variable.name);
+    }
+  }
+  for (const std::string& name : names) {
+    if (names.contains("next_" + name)) {
+      throw InputError(
+          "data: 'next_{0}' is what a reward calls the following row's '{0}'. Give that column "
+          R"(another "name", with its header as "column".)",
+          name);
+    }
+  }
+}
+
+}  // namespace
+
+void DataOptions::keys(Keys& key) {
+  key("files", files, "CSV, Parquet or D4RL files, or Minari folders; * and ? match several");
+  key("join", join, "Further files with other columns of the same period, joined on time");
+  variables_key(key, "observations", observations, Role::state,
+                "What the plant shows: names, or objects with name, column, angle and offset");
+  variables_key(key, "disturbances", disturbances, Role::state,
+                "What affects the plant and no action affects, such as weather");
+  variables_key(key, "actions", actions, Role::action,
+                "What the policy sets: names, or objects with name, column, min, max and offset");
+  column_key(key, "episode", episode, "A column whose value changes with each episode");
+  column_key(key, "time", time, "A column of seconds or of dates and times");
+  column_key(key, "terminal", terminal, "A column, true where the plant itself ended the episode");
+  key("interval", interval, "Resample to this many seconds a step").above(0);
+  key("decimal", decimal, "The decimal mark, where a file leaves it open").one_of({".", ","});
+  key("episode_steps", episode_steps, "The step limit of a D4RL file without timeouts").at_least(1);
+  data::require_within("data", std::ssize(observations) + std::ssize(disturbances),
+                       "observations and disturbances", data::kMostStates);
+  require_distinct(variables());
+}
+
+std::vector<VariableOptions> DataOptions::variables() const {
+  std::vector<VariableOptions> all = observations;
+  all.insert(all.end(), disturbances.begin(), disturbances.end());
+  all.insert(all.end(), actions.begin(), actions.end());
+  return all;
+}
+
+}  // namespace inlier

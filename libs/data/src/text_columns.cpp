@@ -1,0 +1,155 @@
+#include "text_columns.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "inlier/core/error.hpp"
+#include "inlier/core/rng.hpp"
+#include "text.hpp"
+
+namespace inlier::data {
+namespace {
+
+constexpr std::size_t kExactDigits = 15;   // What a float64 is sure to tell apart.
+constexpr std::size_t kCompactStamp = 14;  // 20240131070000
+
+bool same_days(const Days& a, const Days& b) {
+  return std::ranges::equal(
+      a, b, [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
+}
+
+}  // namespace
+
+void TextColumn::add(std::string_view cell) { column_.values.push_back(read(bare(cell))); }
+
+double TextColumn::read(std::string_view cell) {
+  if (cell.empty()) return kind_ == Kind::flag ? 0 : NAN;
+  if (kind_ == Kind::label) {
+    // 1 and 1.0 are the same label.
+    const auto number = cell.size() <= kExactDigits ? parse_number(cell) : std::nullopt;
+    return number ? number->value : static_cast<double>(fingerprint(cell) >> 11);
+  }
+  if (kind_ == Kind::time &&
+      (column_.in_seconds || cell.size() == kCompactStamp || !parse_number(cell))) {
+    if (const std::optional<Stamp> stamp = parse_stamp(cell)) return read_stamp(*stamp);
+  }
+  if (const auto number = parse_number(cell); number && !column_.in_seconds) {
+    return read_number(*number, cell);
+  }
+  if (const auto truth = parse_truth(cell); truth && kind_ != Kind::time) {
+    if (truths_.empty()) first_truth_ = cell;
+    truths_.push_back(row());
+    return *truth ? 1 : 0;
+  }
+  count_word(cell, row(), 1);
+  return NAN;
+}
+
+double TextColumn::read_number(const Number& number, std::string_view cell) {
+  point_ = point_ || number.mark == Mark::point;
+  comma_ = comma_ || number.mark == Mark::comma;
+  if (number.mark == Mark::maybe_point && !point_) maybe_points_.push_back(row());
+  if (number.mark == Mark::maybe_comma && !comma_) {
+    if (maybe_commas_.empty()) first_maybe_comma_ = cell;
+    maybe_commas_.push_back(row());
+  }
+  return number.value;
+}
+
+double TextColumn::read_stamp(const Stamp& stamp) {
+  column_.in_seconds = true;
+  if (stamp.days) {
+    if (dates_.empty() || !same_days(dates_.back().days, *stamp.days)) {
+      dates_.push_back({row(), *stamp.days});
+    }
+    return stamp.seconds;
+  }
+  if (std::exchange(last_clock_, stamp.seconds) - stamp.seconds > kDay / 2) ++midnights_;
+  return stamp.seconds + midnights_ * kDay;
+}
+
+void TextColumn::count_word(std::string_view cell, std::int64_t row, std::int64_t count) {
+  if (column_.words == 0) {
+    column_.first_word = shown(cell);
+    column_.first_word_row = row + 1;
+  }
+  column_.words += count;
+}
+
+Column TextColumn::finish(std::optional<Mark> decimal, const std::string& place) && {
+  settle_marks(decimal, place);
+  settle_truths();
+  settle_dates(place);
+  return std::move(column_);
+}
+
+void TextColumn::settle_marks(std::optional<Mark> decimal, const std::string& place) {
+  const auto as_thousands = [&](const std::vector<std::int32_t>& rows) {
+    for (const auto at : rows) column_.values[at] = std::round(column_.values[at] * 1000);
+  };
+  if (!point_ && (comma_ || decimal == Mark::comma)) as_thousands(maybe_points_);
+  if (comma_ || maybe_commas_.empty()) return;
+  if (point_ || decimal == Mark::point) {
+    as_thousands(maybe_commas_);
+  } else if (!decimal) {
+    throw InputError(
+        "{}, row {}: the comma in '{}' may mark decimals or thousands. Set data.decimal to "
+        R"("," or ".".)",
+        place, maybe_commas_.front() + 1, first_maybe_comma_);
+  }
+}
+
+// "Off" is 0 in a column of switch positions, but among measurements it is a missing value.
+void TextColumn::settle_truths() {
+  const auto is_measurement = [](double value) { return value != 0 && std::abs(value - 1) > 0; };
+  if (truths_.empty() || std::ranges::none_of(column_.values, is_measurement)) return;
+  for (const auto at : truths_) column_.values[at] = NAN;
+  count_word(first_truth_, truths_.front(), std::ssize(truths_));
+}
+
+// The right order reads the most dates. Among equals, a wrong one jumps a month at each midnight.
+void TextColumn::settle_dates(const std::string& place) {
+  if (dates_.empty()) return;
+  std::array<std::pair<std::int64_t, double>, kDateOrders.size()> faults_and_days{};
+  for (std::size_t order = 0; order < kDateOrders.size(); ++order) {
+    auto& [faults, days] = faults_and_days.at(order);
+    double last = NAN;
+    for (const DateRun& run : dates_) {
+      const double day = run.days.at(order);
+      if (std::isnan(day)) {
+        ++faults;
+        continue;
+      }
+      if (!std::isnan(last)) days += std::abs(day - last);
+      last = day;
+    }
+  }
+  const auto order = std::ranges::min_element(faults_and_days) - faults_and_days.begin();
+  const auto best = faults_and_days.at(order);
+  if (std::ranges::any_of(faults_and_days, [&](const auto& other) {
+        return other.first == best.first && other.second != best.second;
+      })) {
+    column_.note = fmt::format(
+        "{}: the dates can be read in several orders. They were read {}, which keeps them closest "
+        "together.",
+        place, kDateOrders.at(order));
+  }
+  std::int64_t end = row();
+  for (auto run = dates_.rbegin(); run != dates_.rend(); end = run++->first_row) {
+    for (auto at = run->first_row; at < end; ++at) column_.values[at] += run->days.at(order) * kDay;
+  }
+  std::fill_n(column_.values.begin(), end, NAN);  // Whatever stands above the first date is none.
+}
+
+std::optional<Mark> decimal_mark(const std::vector<TextColumn>& columns,
+                                 const std::optional<std::string>& given) {
+  if (given) return given == "," ? Mark::comma : Mark::point;
+  const auto shown_by_any = [&](Mark mark) {
+    return std::ranges::any_of(columns, [&](const TextColumn& text) { return text.shows(mark); });
+  };
+  if (shown_by_any(Mark::point) == shown_by_any(Mark::comma)) return std::nullopt;
+  return shown_by_any(Mark::point) ? Mark::point : Mark::comma;
+}
+
+}  // namespace inlier::data
