@@ -11,7 +11,7 @@ body{margin:0;background:#fff;color:#1f2933;font:15px/1.5 system-ui,"Segoe UI",R
 main{max-width:1128px;margin:auto;padding:32px 32px 64px;overflow-wrap:anywhere}
 h1{font-size:28px;line-height:1.2;margin:0}
 h2{font-size:20px;margin:40px 0 8px;padding-top:20px;border-top:1px solid #dde3e9;break-after:avoid}
-p,ul{max-width:860px;margin:8px 0}
+p,ul{max-width:960px;margin:8px 0}
 ul{padding-left:20px}
 .subtitle{color:#52606d;margin:4px 0 20px;max-width:none}
 .verdict{margin:20px 0;padding:16px 20px;border-radius:8px;border-left:6px solid var(--tone);
