@@ -37,7 +37,7 @@ Split split_by_episode(Part episodes, std::int64_t rows, Rng rng) {
 
 // Held-out blocks lie inside the log, so that training sees both its start and its end.
 Split split_by_time(const Part& episodes, std::int64_t rows) {
-  constexpr std::string_view kBlocks = "...v.t..v.t..";
+  constexpr std::string_view kBlocks = "...vt....vt..";
   Split result{.by_episode = false};
   for (const Stretch& episode : episodes) {
     for (std::int64_t block = 0; block < std::ssize(kBlocks); ++block) {
@@ -59,6 +59,20 @@ Split split_by_time(const Part& episodes, std::int64_t rows) {
 }
 
 }  // namespace
+
+Part joined(const Part& a, const Part& b) {
+  Part both;
+  std::ranges::merge(a, b, std::back_inserter(both), {}, &Stretch::begin, &Stretch::begin);
+  Part result;
+  for (const Stretch& stretch : both) {
+    if (!result.empty() && result.back().end == stretch.begin && stretch.first < stretch.begin) {
+      result.back().end = stretch.end;
+    } else {
+      result.push_back(stretch);
+    }
+  }
+  return result;
+}
 
 Part whole(const Dataset& data) {
   Part part;

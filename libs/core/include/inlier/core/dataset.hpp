@@ -26,6 +26,10 @@ struct Dataset {
   double interval = 0;  ///< Seconds a step; 0 where the logs have no time.
 
   [[nodiscard]] std::int64_t transitions() const { return rows.rows() - std::ssize(episodes); }
+  /// The `count` rows that end at row `last`, oldest first.
+  [[nodiscard]] std::span<const float> window(std::int64_t last, int count) const {
+    return {&rows(last - count + 1, 0), static_cast<std::size_t>(count * rows.cols())};
+  }
 };
 
 /// Rows [begin, end) of one episode. Their history may reach back to row `first`.
@@ -44,6 +48,8 @@ struct Split {
   bool by_episode = true;  ///< Otherwise by long blocks of time, because episodes are few.
 };
 
+/// Two parts as one, in the logs' order.
+Part joined(const Part& a, const Part& b);
 Part whole(const Dataset& data);
 Split split(const Dataset& data, Rng rng);
 

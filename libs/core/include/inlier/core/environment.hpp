@@ -40,8 +40,9 @@ class Dynamics {
  public:
   virtual ~Dynamics() = default;
   [[nodiscard]] virtual int window() const = 0;
-  /// next: [lanes, n], the observations that follow the newest row, with angles wrapped.
-  virtual void predict(const History& history, Rows next) const = 0;
+  /// next: [count, n], the observations that follow the newest row in the lanes from `first_lane`
+  /// on, with angles wrapped.
+  virtual void predict(const History& history, int first_lane, Rows next) const = 0;
 };
 
 /// The reward of each lane's newest row. next: [lanes, n + d].

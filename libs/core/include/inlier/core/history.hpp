@@ -31,6 +31,11 @@ class History {
     return row(lane, back).subspan(state_size_);
   }
 
+  /// The newest `count` rows, oldest first, whether a policy knows them or not.
+  [[nodiscard]] std::span<const float> last(int lane, int count) const {
+    return row_span(rows_, lane).last(count * width_);
+  }
+
   /// Begins an episode from `rows`, oldest first. Too few are padded with the oldest.
   void start(int lane, ConstRows rows, int known);
   /// Begins an episode from one state, as if it had rested there under the mean action.

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "inlier/core/dataset.hpp"
+#include "inlier/core/history.hpp"
+#include "inlier/core/script.hpp"
+
+namespace inlier {
+
+/// Turns rows into numbers near unit size: columns are standardised, and an angle becomes its
+/// cosine and sine.
+class Encoder {
+ public:
+  explicit Encoder(const Spec& spec);
+
+  /// The size of an encoded row, and of its leading part that comes from the state.
+  [[nodiscard]] int size() const { return static_cast<int>(source_.size()); }
+  [[nodiscard]] int state_size() const { return state_size_; }
+
+  /// Encodes each of the whole rows in `rows`.
+  void encode(std::span<const float> rows, float* out) const;
+
+  /// Defines `PREFIX_encode(self, rows: Tensor) -> Tensor`, over the last dimension.
+  [[nodiscard]] Script script(const std::string& prefix) const;
+
+ private:
+  int width_;
+  int state_size_ = 0;
+  std::vector<std::int64_t>
+      source_;  // An index into the row, its cosines and its sines, end to end.
+  std::vector<float> centre_;
+  std::vector<float> scale_;
+};
+
+/// What a policy sees of a window: the newest state; then, over blocks of 1, 1, 2, 4, 8... older
+/// rows, the mean state less the newest, and the mean action.
+class Features {
+ public:
+  Features(const Spec& spec, int window);
+  /// Also scales the blocks by their spread in `part`.
+  Features(const Dataset& data, const Part& part, int window);
+
+  [[nodiscard]] int window() const { return window_; }
+  [[nodiscard]] int size() const { return static_cast<int>(scale_.size()); }
+
+  /// rows: a whole window, oldest first.
+  void encode(std::span<const float> rows, std::span<float> out);
+  /// out: [lanes, size()], from what each lane knows.
+  void encode(const History& history, Rows out);
+
+  /// Defines `features_of(self, states: Tensor, actions: Tensor) -> Tensor`.
+  [[nodiscard]] Script script() const;
+
+ private:
+  void unscaled(std::span<const float> rows, std::span<float> out);
+
+  Encoder encoder_;
+  int window_;
+  std::vector<int> block_edges_;  // In rows back from the newest.
+  std::vector<float> scale_;
+  std::vector<float> recalled_;
+  std::vector<float> encoded_;
+};
+
+/// Maps actions between their bounds and [-1, 1].
+struct ActionScale {
+  explicit ActionScale(const Spec& spec);
+
+  [[nodiscard]] float to_plant(int action, float unit) const {
+    return std::clamp(centre[action] + reach[action] * unit, low[action], high[action]);
+  }
+  [[nodiscard]] float to_unit(int action, float value) const {
+    return reach[action] > 0 ? (value - centre[action]) / reach[action] : 0;
+  }
+
+  std::vector<float> low;
+  std::vector<float> high;
+  std::vector<float> centre;
+  std::vector<float> reach;
+};
+
+}  // namespace inlier

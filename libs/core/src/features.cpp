@@ -1,0 +1,159 @@
+#include "inlier/core/features.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace inlier {
+namespace {
+
+// Keeps sums and differences finite for any finite input.
+constexpr float kMostEncoded = 1e4F;
+constexpr float kMostFeature = 10;
+
+// The nearest float32 on the side of `inwards`, so that a bound survives the cast.
+float bound_as_float(double bound, double inwards) {
+  const auto rounded = static_cast<float>(bound);
+  const bool beyond = (rounded - bound) * (inwards - bound) < 0;
+  return beyond ? std::nextafter(rounded, static_cast<float>(inwards)) : rounded;
+}
+
+}  // namespace
+
+Encoder::Encoder(const Spec& spec) : width_(spec.width()) {
+  const auto add = [&](int source, double centre, double deviation) {
+    source_.push_back(source);
+    centre_.push_back(static_cast<float>(centre));
+    scale_.push_back(static_cast<float>(1 / deviation));
+  };
+  for (int column = 0; column < width_; ++column) {
+    const Variable& variable = spec.column(column);
+    if (!variable.angle || column >= spec.state_size()) {
+      add(column, variable.mean, variable.deviation);
+    } else if (variable.deviation < 1) {
+      add(width_ + column, std::cos(variable.mean), variable.deviation);
+      add(2 * width_ + column, std::sin(variable.mean), variable.deviation);
+    } else {
+      add(width_ + column, 0, 1);
+      add(2 * width_ + column, 0, 1);
+    }
+    if (column < spec.state_size()) state_size_ = size();
+  }
+}
+
+void Encoder::encode(std::span<const float> rows, float* out) const {
+  for (const float* row = rows.data(); row < rows.data() + rows.size(); row += width_) {
+    for (int i = 0; i < size(); ++i) {
+      const std::int64_t source = source_[i];
+      const float value = source < width_       ? row[source]
+                          : source < 2 * width_ ? std::cos(row[source - width_])
+                                                : std::sin(row[source - 2 * width_]);
+      *out++ = std::clamp((value - centre_[i]) * scale_[i], -kMostEncoded, kMostEncoded);
+    }
+  }
+}
+
+Script Encoder::script(const std::string& prefix) const {
+  Script script{fmt::format(R"(
+def {0}_encode(self, rows: Tensor) -> Tensor:
+    values = torch.cat([rows, torch.cos(rows), torch.sin(rows)], -1).index_select(-1, self.{0}_source)
+    return torch.clamp((values - self.{0}_centre) * self.{0}_scale, -{1:.1f}, {1:.1f})
+)",
+                            prefix, kMostEncoded)};
+  script.data.tensors = {{prefix + "_source", Tensor::of(source_)},
+                         {prefix + "_centre", Tensor::of(centre_)},
+                         {prefix + "_scale", Tensor::of(scale_)}};
+  return script;
+}
+
+Features::Features(const Spec& spec, int window)
+    : encoder_(spec),
+      window_(window),
+      block_edges_{1},
+      recalled_(window * spec.width()),
+      encoded_(window * encoder_.size()) {
+  while (block_edges_.back() < window) {
+    const int edge = block_edges_.back();
+    block_edges_.push_back(std::min(window, edge + std::max(1, edge - 1)));
+  }
+  scale_.assign(encoder_.state_size() + (block_edges_.size() - 1) * encoder_.size(), 1);
+}
+
+Features::Features(const Dataset& data, const Part& part, int window)
+    : Features(data.spec, window) {
+  const std::vector<std::int64_t> rows = thinned(anchors(part, window, 0), 4096);
+  std::vector<double> squares(size());
+  std::vector<float> values(size());
+  for (const std::int64_t row : rows) {
+    unscaled(data.window(row, window), values);
+    for (int i = 0; i < size(); ++i) squares[i] += values[i] * values[i];
+  }
+  for (int i = encoder_.state_size(); i < size(); ++i) {
+    if (squares[i] > 0) scale_[i] = static_cast<float>(std::sqrt(std::ssize(rows) / squares[i]));
+  }
+}
+
+void Features::unscaled(std::span<const float> rows, std::span<float> out) {
+  encoder_.encode(rows, encoded_.data());
+  const int width = encoder_.size();
+  const float* newest = encoded_.data() + (window_ - 1) * width;
+  float* at = std::copy_n(newest, encoder_.state_size(), out.data());
+  for (std::size_t block = 1; block < block_edges_.size(); ++block) {
+    const int first = block_edges_[block - 1];
+    const int last = block_edges_[block];
+    for (int i = 0; i < width; ++i) {
+      const float origin = i < encoder_.state_size() ? newest[i] : 0;
+      float sum = 0;
+      for (int back = first; back < last; ++back) sum += newest[i - back * width] - origin;
+      *at++ = sum / static_cast<float>(last - first);
+    }
+  }
+}
+
+void Features::encode(std::span<const float> rows, std::span<float> out) {
+  unscaled(rows, out);
+  for (int i = 0; i < size(); ++i) {
+    out[i] = std::clamp(out[i] * scale_[i], -kMostFeature, kMostFeature);
+  }
+}
+
+void Features::encode(const History& history, Rows out) {
+  for (int lane = 0; lane < history.lanes(); ++lane) {
+    history.recall(lane, recalled_);
+    encode(recalled_, row_span(out, lane));
+  }
+}
+
+Script Features::script() const {
+  Script script{fmt::format(R"(
+def features_of(self, states: Tensor, actions: Tensor) -> Tensor:
+    unchosen = torch.zeros([actions.size(0), 1, actions.size(2)], dtype=actions.dtype, device=actions.device)
+    rows = self.features_encode(torch.cat([states, torch.cat([actions, unchosen], 1)], 2))
+    newest = rows[:, -1:, :{0}]
+    relative = torch.cat([rows[:, :, :{0}] - newest, rows[:, :, {0}:]], 2)
+    blocks = torch.matmul(self.features_blocks, relative)
+    values = torch.cat([newest.flatten(1), blocks.flatten(1)], 1)
+    return torch.clamp(values * self.features_spread, -{1:.1f}, {1:.1f})
+)",
+                            encoder_.state_size(), kMostFeature)};
+  Matrix blocks = Matrix::Zero(std::ssize(block_edges_) - 1, window_);
+  for (int block = 0; block < blocks.rows(); ++block) {
+    const int count = block_edges_[block + 1] - block_edges_[block];
+    blocks.row(block).segment(window_ - block_edges_[block + 1], count).setConstant(1.0F / count);
+  }
+  script.data.tensors = {{"features_blocks", Tensor::of(blocks)},
+                         {"features_spread", Tensor::of(scale_)}};
+  script.include(encoder_.script("features"));
+  return script;
+}
+
+ActionScale::ActionScale(const Spec& spec) {
+  for (const Variable& action : spec.actions) {
+    low.push_back(bound_as_float(action.low, action.high));
+    high.push_back(std::max(low.back(), bound_as_float(action.high, action.low)));
+    centre.push_back(static_cast<float>((action.low + action.high) / 2));
+    reach.push_back(static_cast<float>((action.high - action.low) / 2));
+  }
+}
+
+}  // namespace inlier

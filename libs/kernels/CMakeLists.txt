@@ -1,0 +1,1 @@
+inlier_library(kernels PUBLIC inlier::core PRIVATE hwy::hwy)

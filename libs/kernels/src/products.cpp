@@ -1,0 +1,220 @@
+#include "inlier/kernels/products.hpp"
+
+#include <algorithm>
+
+#include "simd_targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "products.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd_math.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace inlier::kernels::HWY_NAMESPACE {
+namespace {
+
+// A tile is 6 rows of as many vectors as the registers hold.
+constexpr int kTileRows = 6;
+constexpr int kTileVectors = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
+constexpr int kPanel = kTileVectors * kLanes;
+
+// One panel of columns. Element (row, k) of the left factor is a[row * a_row + k * a_step].
+struct Panel {
+  const float* a;
+  std::ptrdiff_t a_row;
+  std::ptrdiff_t a_step;
+  ConstView b;
+  View c;
+  Fused fused;
+};
+
+template <int kRows, int kVectors, bool kRagged>
+HWY_INLINE void tile(const Panel& panel, int first_row) {
+  const int last_lanes = panel.c.cols - (kVectors - 1) * kLanes;
+  const auto lanes = [&](int v) { return kRagged && v == kVectors - 1 ? last_lanes : kLanes; };
+  const Fused& fused = panel.fused;
+  const View c = panel.c.slice_rows(first_row, kRows);
+
+  Vec sums[kRows][kVectors];
+  INLIER_UNROLL for (int v = 0; v < kVectors; ++v) {
+    const Vec bias = fused.bias ? load(fused.bias + v * kLanes, lanes(v)) : splat(0);
+    INLIER_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
+  }
+  if (fused.accumulate) {
+    INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+      INLIER_UNROLL for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = load(c.row(r) + v * kLanes, lanes(v));
+      }
+    }
+  }
+
+  const std::ptrdiff_t a_row = panel.a_row;
+  const std::ptrdiff_t a_step = panel.a_step;
+  const std::ptrdiff_t b_step = panel.b.stride;
+  const float* a = panel.a + first_row * a_row;
+  const float* b = panel.b.data;
+  for (int k = panel.b.rows; k > 0; --k, a += a_step, b += b_step) {
+    Vec right[kVectors];
+    INLIER_UNROLL for (int v = 0; v < kVectors; ++v) right[v] = load(b + v * kLanes, lanes(v));
+    INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+      const Vec left = splat(a[r * a_row]);
+      INLIER_UNROLL for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = hn::MulAdd(left, right[v], sums[r][v]);
+      }
+    }
+  }
+
+  if (fused.relu) {
+    INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+      INLIER_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Max(splat(0), sums[r][v]);
+    }
+  } else if (fused.gate.data != nullptr) {
+    INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+      INLIER_UNROLL for (int v = 0; v < kVectors; ++v) {
+        const Vec gate = load(fused.gate.row(first_row + r) + v * kLanes, lanes(v));
+        sums[r][v] = hn::IfThenElseZero(gate > splat(0), sums[r][v]);
+      }
+    }
+  }
+  INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+    INLIER_UNROLL for (int v = 0; v < kVectors; ++v) {
+      store(sums[r][v], c.row(r) + v * kLanes, lanes(v));
+    }
+  }
+}
+
+template <int kVectors, bool kRagged>
+HWY_NOINLINE void tiles(const Panel& panel) {
+  const int rows = panel.c.rows;
+  int row = 0;
+  for (; row + kTileRows <= rows; row += kTileRows) tile<kTileRows, kVectors, kRagged>(panel, row);
+  for (; row + 4 <= rows; row += 4) tile<4, kVectors, kRagged>(panel, row);
+  for (; row + 2 <= rows; row += 2) tile<2, kVectors, kRagged>(panel, row);
+  if (row < rows) tile<1, kVectors, kRagged>(panel, row);
+}
+
+template <int kVectors = kTileVectors>
+void narrowest_tiles(const Panel& panel) {
+  if constexpr (kVectors > 1) {
+    if (panel.c.cols <= (kVectors - 1) * kLanes) return narrowest_tiles<kVectors - 1>(panel);
+  }
+  panel.c.cols == kVectors* kLanes ? tiles<kVectors, false>(panel) : tiles<kVectors, true>(panel);
+}
+
+void product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const ConstView& b,
+             const View& c, const Fused& fused) {
+  // A panel of a wide matrix falls into few cache sets. Every tile rereads it, so a packed copy
+  // pays.
+  constexpr int kMostPacked = 256;
+  constexpr int kLeastRowsToPack = 8 * kTileRows;
+  alignas(64) float packed[kMostPacked * kPanel];
+  const bool pack = b.rows * b.stride > 8192 && b.stride > kPanel && b.rows <= kMostPacked &&
+                    c.rows >= kLeastRowsToPack;
+  for (int col = 0; col < c.cols; col += kPanel) {
+    const int width = std::min(kPanel, c.cols - col);
+    Panel panel{a, a_row, a_step, b.slice_cols(col, width), c.slice_cols(col, width), fused};
+    if (fused.bias != nullptr) panel.fused.bias += col;
+    if (fused.gate.data != nullptr) panel.fused.gate.data += col;
+    if (pack && width == kPanel) {
+      for (int k = 0; k < b.rows; ++k) {
+        INLIER_UNROLL for (int at = 0; at < kPanel; at += kLanes) {
+          store(load(panel.b.row(k) + at), packed + k * kPanel + at);
+        }
+      }
+      panel.b = {packed, b.rows, kPanel, kPanel};
+    }
+    narrowest_tiles(panel);
+  }
+}
+
+// Each of kCount rows of `b` against one row `a`. Several at once hide the additions' latency.
+template <int kCount>
+HWY_INLINE void some_dots(const float* a, const ConstView& b, int first, float bias, float* out) {
+  Vec sums[kCount];
+  INLIER_UNROLL for (int i = 0; i < kCount; ++i) sums[i] = splat(0);
+  for (int k = 0; k < b.cols; k += kLanes) {
+    const Vec left = load(a + k, b.cols - k);
+    INLIER_UNROLL for (int i = 0; i < kCount; ++i) {
+      sums[i] = hn::MulAdd(left, load(b.row(first + i) + k, b.cols - k), sums[i]);
+    }
+  }
+  INLIER_UNROLL for (int i = 0; i < kCount; ++i) {
+    out[first + i] = hn::ReduceSum(kFloats, sums[i]) + bias;
+  }
+}
+
+void all_dots(const ConstView& a, const ConstView& b, const float* bias, const View& c) {
+  for (int row = 0; row < a.rows; ++row) {
+    const float offset = bias != nullptr ? bias[row] : 0;
+    int col = 0;
+    for (; col + 4 <= b.rows; col += 4) some_dots<4>(a.row(row), b, col, offset, c.row(row));
+    for (; col < b.rows; ++col) some_dots<1>(a.row(row), b, col, offset, c.row(row));
+  }
+}
+
+// Zipping row i with row i + n / 2, log2(n) times over, transposes n rows of n lanes.
+HWY_INLINE void transpose_square(const float* from, std::ptrdiff_t from_stride, float* to,
+                                 std::ptrdiff_t to_stride) {
+  Vec rows[kLanes];
+  INLIER_UNROLL for (int i = 0; i < kLanes; ++i) rows[i] = load(from + i * from_stride);
+#if HWY_TARGET != HWY_SCALAR
+  INLIER_UNROLL for (int round = 1; round < kLanes; round *= 2) {
+    Vec zipped[kLanes];
+    INLIER_UNROLL for (int i = 0; i < kLanes / 2; ++i) {
+      zipped[2 * i] = hn::InterleaveWholeLower(kFloats, rows[i], rows[i + kLanes / 2]);
+      zipped[2 * i + 1] = hn::InterleaveWholeUpper(kFloats, rows[i], rows[i + kLanes / 2]);
+    }
+    INLIER_UNROLL for (int i = 0; i < kLanes; ++i) rows[i] = zipped[i];
+  }
+#endif
+  INLIER_UNROLL for (int i = 0; i < kLanes; ++i) store(rows[i], to + i * to_stride);
+}
+
+void transpose_all(const ConstView& a, const View& out) {
+  const int whole_rows = a.rows / kLanes * kLanes;
+  const int whole_cols = a.cols / kLanes * kLanes;
+  for (int row = 0; row < whole_rows; row += kLanes) {
+    for (int col = 0; col < whole_cols; col += kLanes) {
+      transpose_square(a.row(row) + col, a.stride, out.row(col) + row, out.stride);
+    }
+  }
+  for (int row = 0; row < a.rows; ++row) {
+    for (int col = row < whole_rows ? whole_cols : 0; col < a.cols; ++col) {
+      out.row(col)[row] = a.row(row)[col];
+    }
+  }
+}
+
+}  // namespace
+}  // namespace inlier::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace inlier::kernels {
+
+HWY_EXPORT(product);
+HWY_EXPORT(all_dots);
+HWY_EXPORT(transpose_all);
+
+void multiply(ConstView a, ConstView b, View c, const Fused& fused) {
+  HWY_DYNAMIC_DISPATCH(product)(a.data, a.stride, 1, b, c, fused);
+}
+
+void multiply_transposed(ConstView a, ConstView b, View c, const Fused& fused) {
+  HWY_DYNAMIC_DISPATCH(product)(a.data, 1, a.stride, b, c, fused);
+}
+
+void sum_rows(ConstView b, float* out, bool accumulate) {
+  constexpr float kOne = 1;
+  HWY_DYNAMIC_DISPATCH(product)(&kOne, 0, 0, b, {out, 1, b.cols, 0}, {.accumulate = accumulate});
+}
+
+void dots(ConstView a, ConstView b, const float* bias, View c) {
+  HWY_DYNAMIC_DISPATCH(all_dots)(a, b, bias, c);
+}
+
+void transpose(ConstView a, View out) { HWY_DYNAMIC_DISPATCH(transpose_all)(a, out); }
+
+}  // namespace inlier::kernels
+#endif

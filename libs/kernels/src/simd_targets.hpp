@@ -1,0 +1,10 @@
+#pragma once
+
+// Included before Highway. Leaves out the targets that would add nothing to float32 code, and
+// those whose vectors cannot be array elements.
+#define HWY_DISABLED_TARGETS                                                                       \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
+   HWY_RVV)
+
+// Register tiles are arrays, which stay in registers only if every loop over them unrolls.
+#define INLIER_UNROLL _Pragma("GCC unroll 16")

@@ -1,0 +1,1 @@
+inlier_library(nn PUBLIC inlier::core inlier::kernels torch)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "inlier/core/agent.hpp"
+#include "inlier/core/features.hpp"
+#include "inlier/kernels/mlp.hpp"
+
+namespace inlier::nn {
+
+/// The policy tanh(mlp(features)), scaled to the actions' bounds. It uses the first m outputs.
+class MlpPolicy final : public Policy {
+ public:
+  /// `parameters` outlives the policy, and is read afresh at each call.
+  MlpPolicy(const Spec& spec, Features features, kernels::Mlp mlp, const float* parameters);
+
+  [[nodiscard]] int window() const override { return features_.window(); }
+  /// Allocates only when the number of lanes changes.
+  void act(const History& history, Rows actions) override;
+  [[nodiscard]] Script script() const override;
+
+ private:
+  Features features_;
+  ActionScale scale_;
+  kernels::Mlp mlp_;
+  const float* parameters_;
+  Matrix inputs_;
+  kernels::MlpPass pass_;
+};
+
+/// A block of parameters, without its padding.
+Tensor tensor_of(const float* parameters, const kernels::Block& block);
+
+}  // namespace inlier::nn

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inlier/core/agent.hpp"
+
+// Reading and writing TorchScript, without LibTorch's headers.
+namespace inlier::nn {
+
+/// The bytes of a TorchScript file with the script's methods and tensors, and `window`. Its texts
+/// become string attributes.
+std::string compile(const Script& script, int window);
+
+/// A policy.pt: what is scored is what ships.
+class ScriptPolicy : public Policy {
+ public:
+  /// What the policy was made for.
+  [[nodiscard]] virtual const Spec& spec() const = 0;
+
+  struct Decision {
+    std::vector<float> action;
+    bool in_data = true;
+  };
+  /// One step of the stateful `forward`, for one plant. state: [n + d].
+  virtual Decision decide(std::span<const float> state) = 0;
+};
+
+/// `source` names the bytes in messages.
+std::unique_ptr<ScriptPolicy> load_policy(const std::string& bytes, const std::string& source);
+
+/// Loads a module with forward(observations[B, W, n], actions[B, W, m + d]), scripted or traced,
+/// and tries it. `window` serves where the module has none. Each fault is an InputError that names
+/// the cause. A TorchScript file is a program: load only those that you trust.
+std::unique_ptr<Dynamics> load_dynamics(const std::filesystem::path& file, const Spec& spec,
+                                        std::optional<int> window, const std::string& device);
+
+}  // namespace inlier::nn

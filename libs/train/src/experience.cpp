@@ -1,0 +1,81 @@
+#include "inlier/train/experience.hpp"
+
+#include <algorithm>
+
+#include "inlier/core/error.hpp"
+
+namespace inlier {
+
+Features features_for(const Problem& problem) {
+  return problem.logs ? Features(*problem.logs, problem.training, problem.window)
+                      : Features(problem.spec, problem.window);
+}
+
+RewardScale::RewardScale(const Problem& problem)
+    : factor_(static_cast<float>(kSpan / problem.reward_span)),
+      mean_(static_cast<float>(problem.reward_mean)),
+      mean_for_ever_(static_cast<float>(problem.reward_mean / (1 - problem.discount))) {}
+
+Experience::Experience(const Problem& problem, int lanes, std::int64_t capacity, Rng rng)
+    : features_(features_for(problem)),
+      action_scale_(problem.spec),
+      reward_scale_(problem),
+      schedule_(problem.penalty_schedule),
+      collector_(problem.environment(lanes), lanes, problem.window, rng),
+      replay_(capacity),
+      newest_(lanes, features_.size(), problem.spec.action_size()),
+      actions_(lanes, problem.spec.action_size()),
+      penalty_weight_(schedule_ == PenaltySchedule::constant ? 1 : 0) {}
+
+void Experience::collect(const Explore& explore, double share, Metrics& metrics) {
+  features_.encode(collector_.ready(), newest_.now());
+  explore(newest_.now(), newest_.action());
+  for (int lane = 0; lane < actions_.rows(); ++lane) {
+    for (int j = 0; j < actions_.cols(); ++j) {
+      actions_(lane, j) = action_scale_.to_plant(j, newest_.action()(lane, j));
+    }
+  }
+  const Outcome& outcome = collector_.step(actions_, metrics);
+  features_.encode(collector_.history(), newest_.next());
+  for (int lane = 0; lane < actions_.rows(); ++lane) {
+    newest_.reward()[lane] = reward_scale_.reward(outcome.reward[lane], outcome.end[lane]);
+    newest_.penalty()[lane] = reward_scale_.penalty(outcome.penalty[lane]);
+    newest_.continues()[lane] = outcome.end[lane] == End::terminated ? 0 : 1;
+  }
+  if (const int dropped = replay_.add(newest_); dropped > 0) {
+    metrics.add("rollout/steps_not_finite", dropped);
+  }
+  steps_ += actions_.rows();
+  weigh_penalty(outcome, share, metrics);
+}
+
+// At full weight from the start, the penalty teaches a policy to stand still before it has found
+// anything worth moving for.
+void Experience::weigh_penalty(const Outcome& outcome, double share, Metrics& metrics) {
+  if (schedule_ == PenaltySchedule::ramp) penalty_weight_ = std::min(2 * share, 1.0);
+  if (schedule_ == PenaltySchedule::lagrange) {
+    // Dual ascent towards 1% of steps outside. Each 1% more adds a full weight over the training.
+    constexpr double kAllowed = 0.01;
+    const double outside =
+        static_cast<double>(std::ranges::count(outcome.outside, 1)) / std::ssize(outcome.outside);
+    penalty_weight_ = std::max(0.0, penalty_weight_ + (share - share_) * (outside / kAllowed - 1));
+    metrics.add("train/penalty_weight", penalty_weight_);
+  }
+  share_ = share;
+}
+
+void Experience::sample(Rng& rng, Transitions& batch) const {
+  if (replay_.size() == 0) throw Error("the environment gave no step with finite values");
+  replay_.sample(rng, batch);
+  batch.reward() -= static_cast<float>(penalty_weight_) * batch.penalty();
+}
+
+void Experience::checkpoint(Checkpoint& keep) {
+  keep("collector", collector_);
+  keep("replay", replay_);
+  keep("steps", steps_);
+  keep("share", share_);
+  keep("penalty_weight", penalty_weight_);
+}
+
+}  // namespace inlier

@@ -1,0 +1,1 @@
+inlier_benchmark(sac inlier::agents inlier::envs)

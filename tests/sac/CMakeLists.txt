@@ -1,0 +1,1 @@
+inlier_test(sac inlier::agents inlier::envs)
