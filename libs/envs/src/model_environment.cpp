@@ -1,0 +1,118 @@
+#include "inlier/envs/model_environment.hpp"
+
+#include <algorithm>
+
+#include "inlier/core/error.hpp"
+
+namespace inlier {
+namespace {
+
+class ModelEnvironment final : public Environment {
+ public:
+  ModelEnvironment(WorldModel model, int lanes)
+      : model_(std::move(model)), steps_left_(lanes), logged_rows_(lanes), chances_(lanes) {}
+
+  [[nodiscard]] const Spec& spec() const override { return model_.spec; }
+  [[nodiscard]] int window() const override { return model_.members.front()->window(); }
+
+  void reset(int lane, Rng& rng, History& history) override {
+    const Start start = model_.starts(rng);
+    history.start(lane, start.rows, start.known);
+    steps_left_[lane] = start.length;
+    logged_rows_[lane] = start.logged_row;
+  }
+
+  void step(const History& history, Rng& rng, Outcome& outcome) override {
+    const int n = spec().observation_size();
+    const auto members = static_cast<int>(model_.members.size());
+    for (int k = 0; k < members; ++k) {
+      const int first = history.lanes() * k / members;
+      const int count = history.lanes() * (k + 1) / members - first;
+      if (count > 0)
+        model_.members[k]->predict(history, first, outcome.next.block(first, 0, count, n));
+    }
+    std::vector<int> diverged;
+    for (int lane = 0; lane < history.lanes(); ++lane) {
+      auto next = outcome.next.row(lane);
+      if (!next.head(n).allFinite()) {
+        diverged.push_back(lane);
+        std::ranges::copy(history.state(lane), next.data());
+        steps_left_[lane] = 0;
+      }
+      if (model_.noise.size() > 0) next.head(n) += model_.noise.row(rng.index(model_.noise.rows()));
+      confine(row_span(outcome.next, lane));
+      if (steps_left_[lane] > 0) ++logged_rows_[lane];
+      if (next.size() > n) {
+        next.tail(next.size() - n) =
+            model_.logs->rows.row(logged_rows_[lane]).segment(n, next.size() - n);
+      }
+      outcome.end[lane] = --steps_left_[lane] > 0 ? End::no : End::truncated;
+    }
+    model_.reward(history, outcome.next, outcome.reward);
+    for (const int lane : diverged) outcome.reward[lane] = NAN;
+    if (!model_.termination) return;
+    model_.termination(history, outcome.next, chances_);
+    for (int lane = 0; lane < history.lanes(); ++lane) {
+      if (rng.uniform() < chances_[lane]) outcome.end[lane] = End::terminated;
+    }
+  }
+
+  void checkpoint(Checkpoint& keep) override {
+    keep("steps_left", steps_left_);
+    keep("logged_rows", logged_rows_);
+  }
+
+ private:
+  void confine(std::span<float> next) const {
+    for (int j = 0; j < spec().observation_size(); ++j) {
+      const Variable& variable = spec().observations[j];
+      const double slack = (variable.high - variable.low) / 4;
+      next[j] =
+          static_cast<float>(variable.angle ? wrap_angle(next[j])
+                                            : std::clamp<double>(next[j], variable.low - slack,
+                                                                 variable.high + slack));
+    }
+  }
+
+  WorldModel model_;
+  std::vector<int> steps_left_;
+  std::vector<std::int64_t> logged_rows_;
+  std::vector<float> chances_;
+};
+
+}  // namespace
+
+Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window,
+                     int length) {
+  const auto rows = std::make_shared<const std::vector<std::int64_t>>(anchors(part, window, 1));
+  if (rows->empty()) {
+    throw InputError(
+        "too few rows: no held-out episode is longer than the window of {} rows. Log "
+        "more, or shorten dynamics.window.",
+        window);
+  }
+  std::vector<std::int64_t> openings;
+  for (const Episode& episode : data->episodes) {
+    const std::int64_t row = episode.begin + window - 1;
+    if (row < episode.end && std::ranges::binary_search(*rows, row)) openings.push_back(row);
+  }
+  // A few episodes' openings must not crowd out everything else.
+  const double opening_share = std::min(0.5, static_cast<double>(openings.size()) / 20);
+  return [=, data = std::move(data)](Rng& rng) {
+    const auto& choices = rng.uniform() < opening_share ? openings : *rows;
+    const std::int64_t row = choices[rng.index(std::ssize(choices))];
+    // Disturbances can be replayed only as far as their episode goes.
+    const std::int64_t end = std::ranges::upper_bound(data->episodes, row, {}, &Episode::end)->end;
+    const std::int64_t room = data->spec.disturbances.empty() ? length : end - 1 - row;
+    return Start{.rows = data->rows.middleRows(row - window + 1, window),
+                 .known = rng.uniform() < 0.5 ? 1 : window,
+                 .length = static_cast<int>(std::min<std::int64_t>(length, room)),
+                 .logged_row = row};
+  };
+}
+
+std::unique_ptr<Environment> make_model_environment(WorldModel model, int lanes) {
+  return std::make_unique<ModelEnvironment>(std::move(model), lanes);
+}
+
+}  // namespace inlier

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "inlier/core/dataset.hpp"
+#include "inlier/world_model/linear_model.hpp"
+
+namespace inlier {
+
+/// One way to hold out some of the logs.
+struct Fold {
+  std::vector<std::int64_t> training;  ///< Rows to fit on.
+  std::vector<std::int64_t> held_out;  ///< Rows to forecast from, `horizon` steps ahead.
+  int horizon = 1;
+  LinearModel linear;  ///< Fitted on `training`.
+};
+
+/// The longest forecast, of at most `wanted` steps, that a fair share of `part` has room for.
+int feasible_horizon(const Part& part, int window, int wanted);
+
+/// Cuts `part` into `count` runs of rows, at episode ends where those are near, and holds out each
+/// in turn. Held-out rows have at least `history` rows behind them, so that windows up to that
+/// length are compared on the same forecasts. Throws InputError if the rows are too few.
+std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
+                             int history, double action_ridge = LeastSquares::kActionRidge);
+
+/// The windows of 1, 2, 4... 64 rows that the logs have enough history and enough rows for.
+std::vector<int> candidate_windows(const Dataset& data, const Part& part);
+
+/// The shortest candidate whose linear model forecasts held-out rows about as well as the best.
+int choose_window(const Dataset& data, const Part& part, int threads);
+
+}  // namespace inlier

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+
+#include "inlier/core/environment.hpp"
+#include "inlier/core/features.hpp"
+#include "inlier/kernels/view.hpp"
+
+namespace inlier {
+
+/// The change of the observations as a linear function of the encoded window.
+class LinearModel final : public Dynamics {
+ public:
+  /// Predicts no change, until it is given weights.
+  LinearModel(const Spec& spec, int window);
+
+  [[nodiscard]] int window() const override { return window_; }
+  void predict(const History& history, int first_lane, Rows next) const override;
+
+  [[nodiscard]] const Encoder& encoder() const { return encoder_; }
+
+  // The three parts of predict(), for models that add to the change.
+  /// [count, window * encoder().size()]
+  [[nodiscard]] Matrix encode(const History& history, int first_lane, int count) const;
+  /// [n, count]
+  [[nodiscard]] Matrix change(kernels::ConstView encoded) const;
+  void advance(const History& history, int first_lane, const Matrix& change, Rows next) const;
+
+  void checkpoint(Checkpoint& keep);
+
+  Matrix weights;  ///< [n, window * encoder().size()], giving the log's units
+  Vector bias;
+
+ private:
+  std::vector<Variable> observations_;
+  Encoder encoder_;
+  int window_;
+};
+
+/// The sums that a least-squares LinearModel needs, in float64. They add across sets of rows.
+class LeastSquares {
+ public:
+  /// Smooth logged actions leave the response to fast ones unknown, and a policy exploits whatever
+  /// the fit makes of it. This ridge on the actions' weights costs forecasts almost nothing.
+  static constexpr double kActionRidge = 1e-3;
+  static constexpr double kRidge = 1e-7;
+
+  /// Each of `rows` has `window` rows of history, and a row after it.
+  LeastSquares(const Dataset& data, std::span<const std::int64_t> rows, int window);
+
+  LeastSquares& operator+=(const LeastSquares& other);
+  LeastSquares& operator-=(const LeastSquares& other);
+
+  /// Ridges are per row, on standardised inputs.
+  [[nodiscard]] LinearModel solve(double action_ridge = kActionRidge) const;
+
+ private:
+  LinearModel blank_;
+  Eigen::MatrixXd gram_;  // The lower triangle. The last input is the constant 1.
+  Eigen::MatrixXd moments_;
+};
+
+}  // namespace inlier

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "inlier/kernels/lstm.hpp"
+#include "inlier/world_model/linear_model.hpp"
+
+namespace inlier {
+
+/// The change of the observations = a linear model of the window + an LSTM over it.
+class LstmModel final : public Dynamics {
+ public:
+  /// The LSTM adds nothing until it is trained.
+  LstmModel(LinearModel linear_path, int units);
+
+  [[nodiscard]] int window() const override { return linear.window(); }
+  void predict(const History& history, int first_lane, Rows next) const override;
+  void checkpoint(Checkpoint& keep);
+
+  LinearModel linear;
+  kernels::Lstm lstm;
+  kernels::Buffer parameters;
+  Vector output_scale;  ///< [n]: from the LSTM's outputs to the log's units.
+};
+
+/// Models of one shape, each fitted on its own fold, with the noise that they leave unexplained.
+struct Ensemble {
+  Spec spec;
+  std::vector<std::shared_ptr<LstmModel>> members;
+  Matrix residuals;  ///< [count, n]: centred one-step errors on held-out rows.
+
+  /// Everything in dynamics.pt: `forward`, which is the members' mean.
+  [[nodiscard]] Script script() const;
+  /// It restores into an empty Ensemble.
+  void checkpoint(Checkpoint& keep);
+};
+
+}  // namespace inlier

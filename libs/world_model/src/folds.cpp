@@ -1,0 +1,123 @@
+#include "inlier/world_model/folds.hpp"
+
+#include <algorithm>
+
+#include "inlier/core/error.hpp"
+#include "inlier/core/parallel.hpp"
+#include "inlier/world_model/forecast.hpp"
+
+namespace inlier {
+namespace {
+
+constexpr int kForecastSteps = 20;
+constexpr std::int64_t kForecastsInAFold = 256;
+constexpr std::int64_t kMostLinearRows = 30'000;
+constexpr int kMostLinearInputs = 640;
+
+std::int64_t count_anchors(const Part& part, int window, int ahead) {
+  std::int64_t count = 0;
+  for (const Stretch& stretch : part) {
+    const std::int64_t first = std::max(stretch.begin, stretch.first + window - 1);
+    count += std::max<std::int64_t>(stretch.end - ahead - first, 0);
+  }
+  return count;
+}
+
+// Where each fold begins, as a row of the logs, and where the last one ends.
+std::vector<std::int64_t> fold_edges(const Part& part, const std::vector<std::int64_t>& starts,
+                                     int count) {
+  const std::int64_t size = std::ssize(starts);
+  std::vector<std::int64_t> edges = {0};
+  for (int k = 1; k < count; ++k) {
+    const std::int64_t even = size * k / count;
+    std::int64_t edge = starts[even];
+    std::int64_t nearest = size / count / 3;
+    for (const Stretch& stretch : part) {
+      const std::int64_t away =
+          std::abs(std::ranges::lower_bound(starts, stretch.begin) - starts.begin() - even);
+      if (away >= nearest) continue;
+      nearest = away;
+      edge = stretch.begin;
+    }
+    edges.push_back(edge);
+  }
+  edges.push_back(part.back().end);
+  return edges;
+}
+
+}  // namespace
+
+int feasible_horizon(const Part& part, int window, int wanted) {
+  while (wanted > 1 && 4 * count_anchors(part, window, wanted) < count_anchors(part, window, 1)) {
+    wanted /= 2;
+  }
+  return wanted;
+}
+
+std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
+                             int history, double action_ridge) {
+  const int horizon = feasible_horizon(part, history, kForecastSteps);
+  const std::vector<std::int64_t> starts = anchors(part, history, horizon);
+  if (std::ssize(starts) < count) {
+    throw InputError(
+        "too few rows: a window of {} rows fits only {} times outside the test rows, "
+        "and {} are needed. Log more, or shorten dynamics.window.",
+        history, starts.size(), count);
+  }
+  const std::vector<std::int64_t> rows = anchors(part, window, 1);
+  const std::vector<std::int64_t> edges = fold_edges(part, starts, count);
+  const auto within = [&](const std::vector<std::int64_t>& all, int k) {
+    return std::vector(std::ranges::lower_bound(all, edges[k]),
+                       std::ranges::lower_bound(all, edges[k + 1]));
+  };
+
+  std::vector<LeastSquares> sums;
+  LeastSquares total(data, {}, window);
+  for (int k = 0; k < count; ++k) {
+    total += sums.emplace_back(data, thinned(within(rows, k), kMostLinearRows / count), window);
+  }
+  std::vector<Fold> folds;
+  for (int k = 0; k < count; ++k) {
+    std::vector<std::int64_t> others = rows;
+    std::erase_if(others, [&](std::int64_t row) { return row >= edges[k] && row < edges[k + 1]; });
+    LeastSquares rest = total;
+    rest -= sums[k];
+    folds.push_back({std::move(others), thinned(within(starts, k), kForecastsInAFold), horizon,
+                     rest.solve(action_ridge)});
+  }
+  return folds;
+}
+
+std::vector<int> candidate_windows(const Dataset& data, const Part& part) {
+  const std::int64_t transitions = count_anchors(part, 1, 1);
+  const int width = Encoder(data.spec).size();
+  std::vector<int> windows = {1};
+  for (int window = 2; window <= 64; window *= 2) {
+    const std::int64_t rows = count_anchors(part, window, 1);
+    if (10 * rows < 7 * transitions || rows < 4 * window * width) break;
+    if (window * width > kMostLinearInputs) break;
+    windows.push_back(window);
+  }
+  return windows;
+}
+
+int choose_window(const Dataset& data, const Part& part, int threads) {
+  constexpr int kFolds = 5;
+  constexpr double kNearly = 1.05;
+  constexpr double kNegligible = 0.005;  // Standard deviations.
+  const std::vector<int> windows = candidate_windows(data, part);
+  std::vector<double> errors(windows.size());
+  const auto measure = [&](int i) {
+    for (const Fold& fold : make_folds(data, part, kFolds, windows[i], windows.back())) {
+      const Eigen::MatrixXd all = forecast_errors(fold.linear, data, fold.held_out, fold.horizon);
+      errors[i] += overall_error(all.bottomRows(1), data.spec) / kFolds;
+    }
+  };
+  const auto last = static_cast<int>(windows.size()) - 1;
+  parallel_for(last + 1, threads, [&](int i) { measure(last - i); });
+  const double enough = kNearly * std::ranges::min(errors) + kNegligible;
+  return windows[std::ranges::find_if(errors, [&](double e) { return e <= enough; }) -
+                 errors.begin()];
+}
+
+}  // namespace inlier

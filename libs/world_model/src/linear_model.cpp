@@ -1,0 +1,105 @@
+#include "inlier/world_model/linear_model.hpp"
+
+#include <Eigen/Cholesky>
+
+#include "inlier/kernels/products.hpp"
+#include "inlier/world_model/forecast.hpp"
+
+namespace inlier {
+
+LinearModel::LinearModel(const Spec& spec, int window)
+    : bias(Vector::Zero(spec.observation_size())),
+      observations_(spec.observations),
+      encoder_(spec),
+      window_(window) {
+  weights.setZero(spec.observation_size(), window * encoder_.size());
+}
+
+void LinearModel::predict(const History& history, int first_lane, Rows next) const {
+  const Matrix encoded = encode(history, first_lane, static_cast<int>(next.rows()));
+  advance(history, first_lane, change(kernels::view_of(encoded)), next);
+}
+
+Matrix LinearModel::encode(const History& history, int first_lane, int count) const {
+  Matrix encoded(count, weights.cols());
+  for (int i = 0; i < count; ++i)
+    encoder_.encode(history.last(first_lane + i, window_), &encoded(i, 0));
+  return encoded;
+}
+
+Matrix LinearModel::change(kernels::ConstView encoded) const {
+  Matrix result(weights.rows(), encoded.rows);
+  kernels::dots(kernels::view_of(weights), encoded, bias.data(), kernels::view_of(result));
+  return result;
+}
+
+void LinearModel::advance(const History& history, int first_lane, const Matrix& change,
+                          Rows next) const {
+  for (int i = 0; i < next.rows(); ++i) {
+    const std::span<const float> state = history.state(first_lane + i);
+    for (int j = 0; j < next.cols(); ++j) {
+      next(i, j) = difference(observations_[j], state[j], -change(j, i));
+    }
+  }
+}
+
+void LinearModel::checkpoint(Checkpoint& keep) {
+  keep("weights", std::span<float>(weights.data(), weights.size()));
+  keep("bias", std::span<float>(bias.data(), bias.size()));
+}
+
+LeastSquares::LeastSquares(const Dataset& data, std::span<const std::int64_t> rows, int window)
+    : blank_(data.spec, window) {
+  constexpr std::int64_t kChunk = 512;
+  const Eigen::Index size = blank_.weights.cols() + 1;
+  const int n = data.spec.observation_size();
+  gram_.setZero(size, size);
+  moments_.setZero(size, n);
+  Vector encoded = Vector::Ones(size);
+  for (std::int64_t first = 0; first < std::ssize(rows); first += kChunk) {
+    const std::int64_t count = std::min(kChunk, std::ssize(rows) - first);
+    Eigen::MatrixXd inputs(size, count);
+    Eigen::MatrixXd changes(count, n);
+    for (int i = 0; i < count; ++i) {
+      const std::int64_t row = rows[first + i];
+      blank_.encoder().encode(data.window(row, window), encoded.data());
+      inputs.col(i) = encoded.cast<double>();
+      for (int j = 0; j < n; ++j) {
+        changes(i, j) =
+            difference(data.spec.observations[j], data.rows(row + 1, j), data.rows(row, j));
+      }
+    }
+    gram_.selfadjointView<Eigen::Lower>().rankUpdate(inputs);
+    moments_.noalias() += inputs * changes;
+  }
+}
+
+LeastSquares& LeastSquares::operator+=(const LeastSquares& other) {
+  gram_ += other.gram_;
+  moments_ += other.moments_;
+  return *this;
+}
+
+LeastSquares& LeastSquares::operator-=(const LeastSquares& other) {
+  gram_ -= other.gram_;
+  moments_ -= other.moments_;
+  return *this;
+}
+
+LinearModel LeastSquares::solve(double action_ridge) const {
+  const Eigen::Index inputs = blank_.weights.cols();
+  const Encoder& encoder = blank_.encoder();
+  const double rows = std::max(gram_(inputs, inputs), 1.0);
+  Eigen::MatrixXd ridged = gram_;
+  for (Eigen::Index i = 0; i <= inputs; ++i) {
+    const bool is_action = i < inputs && i % encoder.size() >= encoder.state_size();
+    ridged(i, i) += rows * (is_action ? action_ridge : kRidge);
+  }
+  const Eigen::MatrixXd solution = ridged.llt().solve(moments_);
+  LinearModel model = blank_;
+  model.weights = solution.topRows(inputs).transpose().cast<float>();
+  model.bias = solution.row(inputs).transpose().cast<float>();
+  return model;
+}
+
+}  // namespace inlier
