@@ -1,0 +1,53 @@
+// Microseconds to fit a default region, and to measure one state in a batch of 256.
+
+#include <chrono>
+
+#include "../density/logs.hpp"
+
+namespace inlier {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double microseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+Json time_region(const Json& config, const Dataset& data) {
+  constexpr int kBatch = 256;
+  constexpr int kBatches = 400;
+  auto start = Clock::now();
+  const Region region = fitted(config, data);
+  const double fit = microseconds_since(start);
+
+  Rng rng(1);
+  Matrix states(kBatch * kBatches, data.spec.state_size());
+  for (auto state : states.rowwise()) {
+    state = data.rows.row(rng.index(data.rows.rows())).head(state.size());
+  }
+  std::vector<float> depth(kBatch);
+  std::vector<std::uint8_t> outside(kBatch);
+  start = Clock::now();
+  for (int batch = 0; batch < kBatches; ++batch) {
+    region.measure(states.middleRows(batch * kBatch, kBatch), depth, outside);
+  }
+  const double measure = microseconds_since(start) / static_cast<double>(states.rows());
+  return {{"fit", fit},
+          {"measure", measure},
+          {"script_bytes", region.script().data.serialise().size()}};
+}
+
+}  // namespace
+}  // namespace inlier
+
+int main() {  // NOLINT(bugprone-exception-escape)
+  using namespace inlier;
+  Json results;
+  results["pendulum angle"] = time_region({{"on", "theta"}}, paper_logs(1));
+  results["pendulum angle and speed"] = time_region({}, paper_logs(1));
+  for (const int columns : {3, 8, 30}) {
+    results[fmt::format("1,000,000 x {}", columns)] =
+        time_region({}, logs_of(trajectories(1'000'000, columns, Rng(1))));
+  }
+  fmt::println("{}", results.dump());
+}
