@@ -49,5 +49,7 @@ int main() {  // NOLINT(bugprone-exception-escape)
     results[fmt::format("1,000,000 x {}", columns)] =
         time_region({}, logs_of(trajectories(1'000'000, columns, Rng(1))));
   }
+  results["1,000,000 x 8, with a KDE"] =
+      time_region({{"kind", "kde"}}, logs_of(trajectories(1'000'000, 8, Rng(1))));
   fmt::println("{}", results.dump());
 }

@@ -163,6 +163,16 @@ TEST_P(AnyRegion, FarOutliersStayOutsideAndSpoilNothing) {
   EXPECT_THAT(Measured(region, data.rows.topRows(1)).outside, Each(1));
 }
 
+TEST_P(AnyRegion, HeldOutRowsFromElsewhereDoNotLoosenIt) {
+  Matrix moved = states_of(data, split(data, Rng(1)).validation);
+  moved.col(0).array() += 14;
+  data.rows(anchors(split(data, Rng(1)).validation, 1, 0), Eigen::placeholders::all) = moved;
+  const Region region = fitted(config, data);
+  EXPECT_GT(region.figures()["validation_outside"].get<double>(), 0.99);
+  moved.col(0).array() -= 5;
+  EXPECT_GT(Measured(region, moved).share_outside(), 0.99);
+}
+
 TEST_P(AnyRegion, RefusesSettingsThatLeaveNothing) {
   for (const char* key : {"threshold", "margin"}) {
     Json absurd = config;
@@ -224,7 +234,7 @@ TEST(Region, AShortLogKeepsItsPathWhereverValidationLies) {
 
 TEST(Region, InManyDimensionsItTellsHeldOutRowsFromShuffledOnes) {
   for (const int columns : {8, 30}) {
-    const Dataset data = logs_of(trajectories(20'000, columns, Rng(77)));
+    const Dataset data = logs_of(trajectories(8000, columns, Rng(77)));
     const Region region = fitted(kDefaults, data);
     const Matrix held_out = states_of(data, split(data, Rng(1)).test);
     EXPECT_LT(Measured(region, held_out).share_penalised(), 0.04);

@@ -13,14 +13,14 @@ void compare_bandwidths() {
       {{"bandwidth", "scott"}},
       {{"bandwidth", "cross-validated"}},
       {{"kind", "gmm"}},
+      {{"kind", "gmm"}, {"units", 64}},
   };
   for (Json config : configs) {
     config["on"] = "theta";
     fmt::println("{}", config.dump());
     for (int seed = 101; seed <= 105; ++seed) {
       const Region region = fitted(config, paper_logs(seed));
-      fmt::println("  outside {}, penalised {}, {} {}",
-                   flagged_degrees(region, &Measured::outside),
+      fmt::println("  outside {}, penalised {}, {} {}", flagged_degrees(region, &Measured::outside),
                    flagged_degrees(region, &Measured::depth), region.choices().dump(),
                    region.figures()["validation_penalised"].dump());
     }

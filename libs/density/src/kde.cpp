@@ -12,6 +12,7 @@ namespace inlier {
 namespace {
 
 constexpr double kTurn = 2 * std::numbers::pi;
+constexpr double kTreeTolerance = 0.8 * Kde::kErrorNats;  // The rest is for rounding.
 
 constexpr const char* kScript = R"(
 def density_log(self, points: Tensor) -> Tensor:
@@ -65,7 +66,8 @@ double log_kernel_volume(std::span<const double> periods, double bandwidth) {
 // in time nearly repeat it.
 double cross_validate(ConstRows points, std::span<const double> periods, double scott, Rng& rng) {
   constexpr int kFolds = 5;
-  constexpr Eigen::Index kQueriesPerFold = 1000;
+  constexpr Eigen::Index kQueriesPerFold = 2000;
+  constexpr double kTolerance = 1e-5;  // Good candidates differ by under 1e-3 nats a point.
   if (points.rows() < kFolds) return scott;
   const Eigen::ArrayXd candidates = scott * Eigen::pow(2.0, Eigen::ArrayXd::LinSpaced(13, -4, 2));
   Eigen::ArrayXd scores = Eigen::ArrayXd::Zero(candidates.size());
@@ -81,7 +83,8 @@ double cross_validate(ConstRows points, std::span<const double> periods, double 
     const Eigen::Index stride = held / queries;
     for (Eigen::Index i = 0; i < queries; ++i) {
       const auto point = row_span(points, begin + i * held / queries + rng.index(stride));
-      scores += candidates.unaryExpr([&](double width) { return tree.log_sum(point, width); });
+      scores += candidates.unaryExpr(
+          [&](double width) { return tree.log_sum(point, width, kTolerance); });
     }
     scores -= static_cast<double>(queries) *
               candidates.unaryExpr([&](double width) { return log_kernel_volume(periods, width); });
@@ -161,7 +164,8 @@ void Kde::log_density(ConstRows points, std::span<float> out) const {
       continue;
     }
     const double sum = grid_ ? grid_->sum(point) : 0;
-    const double log_sum = sum > 0 ? std::log(sum) : tree_->log_sum(point, bandwidth_);
+    const double log_sum =
+        sum > 0 ? std::log(sum) : tree_->log_sum(point, bandwidth_, kTreeTolerance);
     out[i] = static_cast<float>(log_peak + log_sum);
   }
 }

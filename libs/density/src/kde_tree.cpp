@@ -19,6 +19,7 @@ using Coordinates = Eigen::Map<const Eigen::ArrayXf>;
 struct KdeTree::Search {
   std::span<const float> query;
   float rate;
+  double tolerance;
   KernelSum sum{std::numeric_limits<float>::max(), 0};
   double skipped = 0;  ///< An upper bound, on the scale of `sum.relative`.
   double settled = 0;  ///< Points summed or skipped.
@@ -96,7 +97,7 @@ void KdeTree::visit(std::int32_t node, float gap, Search& search) const {
   if (const float lead = sum.nearest * (1 - kResolution) - gap; lead < 0) {
     const double most = box.points * std::exp(static_cast<double>(search.rate) * lead);
     // Each point brings an equal part of the allowance; what it does not use is left to others.
-    const double allowance = kRelativeError * (search.settled + box.points) / nodes_[0].points;
+    const double allowance = search.tolerance * (search.settled + box.points) / nodes_[0].points;
     if (search.skipped + most <= allowance * sum.relative) {
       search.skipped += most;
       search.settled += box.points;
@@ -119,11 +120,11 @@ void KdeTree::visit(std::int32_t node, float gap, Search& search) const {
   visit(farther.second, farther.first, search);
 }
 
-double KdeTree::log_sum(std::span<const float> point, double bandwidth) const {
+double KdeTree::log_sum(std::span<const float> point, double bandwidth, double tolerance) const {
   std::vector<float> query(width_);
   embed(point, query.data());
   const double rate = 0.5 / std::pow(bandwidth * magnification_, 2);
-  Search search{query, static_cast<float>(rate)};
+  Search search{query, static_cast<float>(rate), tolerance};
   visit(0, 0, search);
   return std::log(search.sum.relative) - rate * search.sum.nearest;
 }

@@ -9,17 +9,17 @@
 namespace inlier {
 
 /// Sums Gaussian kernels over a k-d tree. It skips a box only while everything skipped, at its
-/// largest, stays under a fixed share of the sum, so the relative error is bounded in the tails
+/// largest, stays under a given share of the sum, so the relative error is bounded in the tails
 /// too.
 class KdeTree {
  public:
-  static constexpr double kRelativeError = 0.008;
-
   /// `scale` is a length within a few powers of ten of the bandwidths that will be asked for.
   KdeTree(ConstRows points, std::span<const double> periods, double scale);
 
-  /// log of the sum of exp(-distance^2 / (2 bandwidth^2)), for a finite point.
-  [[nodiscard]] double log_sum(std::span<const float> point, double bandwidth) const;
+  /// log of the sum of exp(-distance^2 / (2 bandwidth^2)), for a finite point. The sum falls
+  /// short by at most `tolerance` of itself.
+  [[nodiscard]] double log_sum(std::span<const float> point, double bandwidth,
+                               double tolerance) const;
 
  private:
   struct Node {

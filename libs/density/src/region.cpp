@@ -81,14 +81,19 @@ Matrix draw_states(const Dataset& data, const Part& part, std::int64_t count, Rn
 class Levels {
  public:
   Levels(const Density& density, ConstRows fitted, ConstRows held_out)
-      : fitted_(score(density, fitted)), held_out_(score(density, held_out)) {}
+      : fitted_(score(density, fitted)),
+        held_out_(score(density, held_out)),
+        most_drop_(2 * static_cast<double>(fitted.cols()) + 4) {}
 
-  /// A few held-out episodes may miss the thin parts of the data, so it is no higher than that
-  /// of the fitted rows.
+  /// That of the held-out rows, kept near that of the fitted ones: a few held-out episodes may miss
+  /// the thin parts of the data, or lie somewhere else altogether.
   [[nodiscard]] double at(double share) const {
     const double fitted = quantile(fitted_, share);
-    return held_out_.empty() ? fitted : std::min(fitted, quantile(held_out_, share));
+    if (held_out_.empty()) return fitted;
+    return std::clamp(quantile(held_out_, share), fitted - most_drop_, fitted);
   }
+
+  [[nodiscard]] double highest() const { return std::ranges::max(fitted_); }
 
  private:
   static std::vector<double> score(const Density& density, ConstRows points) {
@@ -99,6 +104,7 @@ class Levels {
 
   std::vector<double> fitted_;
   std::vector<double> held_out_;
+  double most_drop_;  ///< Nats: twice what parts two typical whitened points, and a few more.
 };
 
 // The threshold as choices() reports it, so that a config which states it gives the same region.
@@ -161,7 +167,7 @@ struct Region::State {
     const double inner = levels.at(kPenalisedShare);
     if (options.threshold) {
       log_threshold = std::log(*options.threshold);
-      if (log_threshold > levels.at(1)) {
+      if (log_threshold > levels.highest()) {
         throw InputError("density.threshold: no logged row reaches a density of {:.3g}. Lower it.",
                          *options.threshold);
       }
@@ -170,7 +176,7 @@ struct Region::State {
                                            inner - kWidestMargin * kWidestMargin / 2));
     }
     margin = options.margin.value_or(std::sqrt(2 * std::max(0.0, inner - log_threshold)));
-    if (log_threshold + margin * margin / 2 > levels.at(1) && options.margin) {
+    if (options.margin && log_threshold + margin * margin / 2 > levels.highest()) {
       throw InputError("density.margin: {} bandwidths leave nothing of the region. Lower it.",
                        margin);
     }

@@ -123,7 +123,7 @@ Matrix Whitening::fit(ConstRows states, Rng rng) {
   for (Eigen::Index axis = 0; axis < size; ++axis) {
     double width = 0;
     if (periods_[axis] > 0) {
-      width = resolution(offsets.col(axis));
+      width = std::min(resolution(offsets.col(axis)), kNarrowAngle);
       covariance.row(axis).setZero();
       covariance.col(axis).setZero();
       covariance(axis, axis) = 1;
