@@ -1,1 +1,3 @@
-inlier_library(data PUBLIC inlier::core PRIVATE Arrow::arrow_shared)
+inlier_library(data
+  PUBLIC inlier::core
+  PRIVATE Arrow::arrow_shared Parquet::parquet_shared HighFive::HighFive)

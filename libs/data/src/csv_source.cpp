@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <fstream>
 #include <limits>
+#include <utility>
 
 #include "csv_layout.hpp"
 #include "inlier/core/error.hpp"
@@ -41,7 +42,7 @@ std::string read_head(const std::string& file) {
     read_more(in, head, std::max(kBlockBytes / 4, std::ssize(head)), file);
   }
   if (std::string_view(head).substr(0, 64).find('\0') != std::string_view::npos) {
-    throw InputError("{}: this is not UTF-8 text. Save or unpack it as CSV in UTF-8.", file);
+    throw InputError("{}: this is not UTF-8 text. Save it as CSV in UTF-8.", file);
   }
   for (auto line = head.begin(); line != head.end();) {
     const auto end = std::find_if(line, head.end(), is_line_end);
@@ -90,7 +91,7 @@ class RowReader {
     const std::optional<Mark> mark = decimal_mark(columns_, decimal);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const std::string place = source_.file + ", " + source_.describe(requests_[i].column);
-      cells.columns.push_back(std::move(columns_[i]).finish(mark, place));
+      cells.columns.push_back(std::move(columns_[i]).finish(mark, place, cells.notes));
     }
     return cells;
   }

@@ -63,10 +63,10 @@ std::vector<bool> in_main_files(const std::vector<VariableOptions>& variables, c
   return result;
 }
 
-std::vector<Table> read_joined(const std::vector<Source>& sources, DataOptions options,
+std::vector<Table> read_joined(const std::vector<Source>& sources, const DataOptions& given,
                                const std::vector<VariableOptions>& variables,
                                const std::vector<bool>& in_main, Logs& logs) {
-  options.episode = options.terminal = std::nullopt;
+  const DataOptions options{.time = given.time, .interval = given.interval};
   std::vector<Table> tables;
   for (const Source& source : sources) {
     std::vector<bool> wanted(variables.size());

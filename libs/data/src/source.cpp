@@ -92,7 +92,16 @@ std::string Source::describe(int column) const {
 }
 
 Source open_source(const fs::path& path, const DataOptions& options) {
-  first_bytes(path);
+  std::error_code unreadable;
+  if (fs::is_directory(path, unreadable)) return open_minari(path, options);
+  const std::string start = first_bytes(path);
+  if (start.starts_with("PAR1\x15") || start.starts_with("ARROW1"))
+    return open_arrow(path, options);
+  if (start.starts_with("\x89HDF")) return open_hdf5(path, options);
+  if (start.starts_with("PK\x03\x04") || start.starts_with("\x1f\x8b")) {
+    throw InputError("{}: this is a workbook or an archive. Save or unpack it as CSV.",
+                     path.string());
+  }
   return open_csv(path, options);
 }
 

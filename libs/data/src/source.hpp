@@ -31,7 +31,6 @@ struct Column {
   std::string first_word;
   std::int64_t first_word_row = 0;  ///< From 1, below the header.
   bool in_seconds = false;          ///< Made from dates and times, so its unit is known.
-  std::string note;                 ///< A choice that the user should know of.
 };
 
 /// Why a whole row is unusable.
@@ -40,6 +39,7 @@ enum class Flaw : std::uint8_t { none, malformed, summary };
 struct Cells {
   std::vector<Column> columns;  ///< One for each request.
   std::vector<Flaw> flaws;      ///< One for each row.
+  std::vector<std::string> notes;
 };
 
 /// One log, whatever its format, as a table of named columns.
@@ -63,6 +63,12 @@ struct Source {
 Source open_source(const std::filesystem::path& path, const DataOptions& options);
 
 Source open_csv(const std::filesystem::path& path, const DataOptions& options);
+/// A Parquet or Arrow IPC file. A list of n values gives the columns NAME_0 to NAME_n-1.
+Source open_arrow(const std::filesystem::path& path, const DataOptions& options);
+/// A D4RL file, or Minari's main_data.hdf5.
+Source open_hdf5(const std::filesystem::path& path, const DataOptions& options);
+/// A Minari data set's folder, or the `data` folder within it.
+Source open_minari(const std::filesystem::path& path, const DataOptions& options);
 
 /// The files that `patterns` name under `folder`, each once. Throws InputError if one names none.
 std::vector<std::filesystem::path> find_files(const std::vector<std::string>& patterns,

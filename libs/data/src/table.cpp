@@ -23,7 +23,7 @@ void screen(Column& column, Kind kind, const Cells& cells, const std::string& pl
     ++rows;
     if (std::isnan(value) && missing++ == 0) first_missing = row + 1;
   }
-  if (!column.note.empty()) notes.push_back(column.note);
+
   if (missing == 0) return;
   const char* const expected = kind == Kind::time ? "time" : "number";
   const std::string example =
@@ -88,6 +88,7 @@ Table read_table(const Source& source, const DataOptions& options,
           table.terminal);
 
   Cells cells = source.read(requests);
+  notes.insert(notes.end(), cells.notes.begin(), cells.notes.end());
   for (std::size_t i = 0; i < requests.size(); ++i) {
     const auto [index, kind] = requests[i];
     Column& column = cells.columns[i];

@@ -77,10 +77,11 @@ void TextColumn::count_word(std::string_view cell, std::int64_t row, std::int64_
   column_.words += count;
 }
 
-Column TextColumn::finish(std::optional<Mark> decimal, const std::string& place) && {
+Column TextColumn::finish(std::optional<Mark> decimal, const std::string& place,
+                          std::vector<std::string>& notes) && {
   settle_marks(decimal, place);
   settle_truths();
-  settle_dates(place);
+  settle_dates(place, notes);
   return std::move(column_);
 }
 
@@ -109,7 +110,7 @@ void TextColumn::settle_truths() {
 }
 
 // The right order reads the most dates. Among equals, a wrong one jumps a month at each midnight.
-void TextColumn::settle_dates(const std::string& place) {
+void TextColumn::settle_dates(const std::string& place, std::vector<std::string>& notes) {
   if (dates_.empty()) return;
   std::array<std::pair<std::int64_t, double>, kDateOrders.size()> faults_and_days{};
   for (std::size_t order = 0; order < kDateOrders.size(); ++order) {
@@ -130,10 +131,10 @@ void TextColumn::settle_dates(const std::string& place) {
   if (std::ranges::any_of(faults_and_days, [&](const auto& other) {
         return other.first == best.first && other.second != best.second;
       })) {
-    column_.note = fmt::format(
+    notes.push_back(fmt::format(
         "{}: the dates can be read in several orders. They were read {}, which keeps them closest "
         "together.",
-        place, kDateOrders.at(order));
+        place, kDateOrders.at(order)));
   }
   std::int64_t end = row();
   for (auto run = dates_.rbegin(); run != dates_.rend(); end = run++->first_row) {

@@ -25,7 +25,8 @@ class TextColumn {
   [[nodiscard]] bool shows(Mark mark) const { return mark == Mark::point ? point_ : comma_; }
 
   /// `decimal` is the file's mark, if known, and `place` starts a message.
-  Column finish(std::optional<Mark> decimal, const std::string& place) &&;
+  Column finish(std::optional<Mark> decimal, const std::string& place,
+                std::vector<std::string>& notes) &&;
 
  private:
   struct DateRun {
@@ -39,7 +40,7 @@ class TextColumn {
   void count_word(std::string_view cell, std::int64_t row, std::int64_t count);
   void settle_marks(std::optional<Mark> decimal, const std::string& place);
   void settle_truths();
-  void settle_dates(const std::string& place);
+  void settle_dates(const std::string& place, std::vector<std::string>& notes);
   [[nodiscard]] std::int32_t row() const {
     return static_cast<std::int32_t>(column_.values.size());
   }
