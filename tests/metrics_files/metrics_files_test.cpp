@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <fstream>
+#include <iterator>
+
 #include "inlier/core/error.hpp"
 #include "inlier/core/files.hpp"
 #include "inlier/core/rng.hpp"
@@ -73,6 +76,17 @@ TEST_F(MetricsFiles, LaterStepsOnlyExtendTheEventFile) {
     before = after;
   }
   EXPECT_EQ(events("at-once"), before);
+}
+
+TEST_F(MetricsFiles, AReaderThatKeepsTheFileOpenSeesNewEventsEvenAfterACutWrite) {
+  const fs::path path = folder / "run/events.out.tfevents.0.inlier";
+  fs::resize_file(path, events().size() - 3);
+  std::ifstream reader(path, std::ios::binary);
+  metrics.add("a", 1);
+  metrics.flush(1);
+  const std::string written = events();
+  EXPECT_EQ(std::string(std::istreambuf_iterator(reader), {}), written);
+  EXPECT_EQ(written, events("at-once"));
 }
 
 TEST_F(MetricsFiles, ResumingFromAnEarlierStepDropsWhatFollowedIt) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <fstream>
 #include <tuple>
 
 #include "inlier/core/error.hpp"
@@ -71,6 +72,17 @@ std::string record(const std::string& event) {
   return with_checksum(little_endian<std::uint64_t>(event.size())) + with_checksum(event);
 }
 
+// TensorBoard keeps the file open, and would never see one renamed over it. An append that is cut
+// short still leaves a start of `bytes`, which the next one completes.
+bool extend(const std::filesystem::path& path, std::string_view bytes) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  const std::string old = read_file(path);
+  if (!bytes.starts_with(old)) return false;
+  std::ofstream file(path, std::ios::binary | std::ios::app);
+  return (file << bytes.substr(old.size()) << std::flush).good();
+}
+
 }  // namespace
 
 void write_metrics_csv(const Metrics& metrics, const std::filesystem::path& path) {
@@ -104,7 +116,8 @@ void write_tensorboard(const Metrics& metrics, const std::filesystem::path& fold
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) throw Error("{}: cannot make the folder: {}.", folder.string(), error.message());
-  write_file(folder / "events.out.tfevents.0.inlier", bytes);
+  const std::filesystem::path path = folder / "events.out.tfevents.0.inlier";
+  if (!extend(path, bytes)) write_file(path, bytes);
 }
 
 }  // namespace inlier

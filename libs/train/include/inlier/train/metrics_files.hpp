@@ -13,7 +13,7 @@ namespace inlier {
 void write_metrics_csv(const Metrics& metrics, const std::filesystem::path& path);
 
 /// One event file in `folder`, which is made if need be. Events carry no time of day. Points at
-/// later steps only extend the file, so a live TensorBoard follows it.
+/// later steps are appended in place, so a live TensorBoard follows; any other change replaces it.
 void write_tensorboard(const Metrics& metrics, const std::filesystem::path& folder);
 
 }  // namespace inlier
