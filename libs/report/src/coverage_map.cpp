@@ -52,9 +52,9 @@ std::vector<Zone> zones_of(const RunReport& run, ConstRows rows) {
 }
 
 Bins::Bins(const RunReport& run, int index, int bins) : column(index), count(bins) {
-  const auto logged = run.logs->rows.col(column);
-  low = logged.minCoeff();
-  high = logged.maxCoeff();
+  const auto [least, most] = std::ranges::minmax(run.logs->rows.col(column));
+  low = least;
+  high = most;
   const double span = high > low ? high - low : std::max(1.0, std::abs(low));
   // A path that runs away must not shrink the logs to a dot.
   const double lowest = low - span / 2;
@@ -102,7 +102,10 @@ CoverageMap::CoverageMap(const RunReport& run, const Bins& x, const Bins& y, int
   Matrix states(x.count * probes, logged.cols());
   for (int y_bin = 0; y_bin < y.count; ++y_bin) {
     for (int at = 0; at < states.rows(); ++at) {
-      const int source = nearest[y_bin * x.count + at / probes];
+      // Probes start a little apart, or one odd row would draw a streak to the map's edge.
+      const int aside = 2 * (at % probes - probes / 2);
+      const int source = nearest[std::clamp(y_bin + aside, 0, y.count - 1) * x.count +
+                                 std::clamp(at / probes + aside, 0, x.count - 1)];
       states.row(at) = logged.row(samples[source * probes + at % probes % counts[source]]);
       states(at, x.column) = static_cast<float>(x.centre(at / probes));
       states(at, y.column) = static_cast<float>(y.centre(y_bin));
@@ -128,10 +131,13 @@ void shade(Chart& chart, const Grid& grid, const std::vector<Zone>& zones, bool 
     Chart::Mask mask(zones.size());
     std::ranges::transform(zones, mask.begin(), [&](Zone cell) { return cell == zone; });
     if (!in_legend) style.label.clear();
-    chart.cells(grid, std::move(mask), std::move(style));
+    chart.cells(grid, mask, style);
+    if (zone == Zone::outside) {
+      chart.outline(grid, std::move(mask), {style.label, style.colour, 1, 0.8});
+    }
   };
-  tint(Zone::margin, {.label = "Penalised margin", .colour = Colour::orange, .opacity = 0.25});
-  tint(Zone::outside, {.label = "Out of the data", .colour = Colour::vermilion, .opacity = 0.3});
+  tint(Zone::margin, {.label = "Penalised margin", .colour = Colour::orange, .opacity = 0.22});
+  tint(Zone::outside, {.label = "Out of the data", .colour = Colour::vermilion, .opacity = 0.2});
 }
 
 }  // namespace inlier::report

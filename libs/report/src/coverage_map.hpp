@@ -30,7 +30,7 @@ struct Bins {
 /// The logs and the region, seen along two columns.
 struct CoverageMap {
   /// A cell's zone is the best that it reaches with the other columns taken from any of `probes`
-  /// logged rows, in that cell or in the nearest cell that has some.
+  /// logged rows near it.
   CoverageMap(const RunReport& run, const Bins& x, const Bins& y, int probes);
 
   Grid grid;

@@ -107,7 +107,7 @@ Figure map_figure(const RunReport& run, Pair pair, const std::vector<JudgedPath>
 }
 
 // Logged values as bars and the policy's as a line, each scaled to its own peak.
-Figure spread_figure(const RunReport& run, int column) {
+Figure spread_figure(const RunReport& run, int column, int width) {
   const Bins bins(run, column, 48);
   Chart::Values centres(bins.count);
   for (int bin = 0; bin < bins.count; ++bin) centres[bin] = bins.centre(bin);
@@ -123,7 +123,7 @@ Figure spread_figure(const RunReport& run, int column) {
     for (double& count : *counts) count /= peak;
   }
 
-  Chart chart({bins.axis(run.spec), {.ticks = Ticks::none, .low = 0, .high = 1.08}, 340, 140});
+  Chart chart({bins.axis(run.spec), {.ticks = Ticks::none, .low = 0, .high = 1.08}, width, 140});
   if (run.region && run.region_columns == std::vector{column}) {
     const Bins fine(run, column, 300);
     shade(chart, {fine.low, fine.high, 0, 1.08, fine.count, 1}, zones_along(run, fine), false);
@@ -174,15 +174,19 @@ void add_coverage(Page& page, const RunReport& run) {
     page.figures(maps, maps.size() == 1 ? 1 : 2);
   }
 
+  const Panels panels(run);
   std::vector<Figure> spreads;
-  for (const int column : columns_to_draw(run, 9)) spreads.push_back(spread_figure(run, column));
+  spreads.reserve(panels.columns.size());
+  for (const int column : panels.columns) {
+    spreads.push_back(spread_figure(run, column, panels.width));
+  }
   page.paragraph(fmt::format(
       "Time spent at each value{}: in the logs (bars){}.",
       std::ssize(spreads) < run.spec.width()
           ? fmt::format(", for {} of {}", spreads.size(), counted(run.spec.width(), "column"))
           : "",
       paths.empty() ? "" : " and under the policy (line), each scaled to its own peak"));
-  page.figures(spreads, 3);
+  page.figures(spreads, panels.across);
 }
 
 }  // namespace inlier::report

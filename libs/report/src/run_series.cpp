@@ -129,21 +129,21 @@ std::string selection_sentence(const RunReport& run, const std::vector<int>& col
 
 void add_responses(Page& page, const RunReport& run) {
   if (run.paths.empty()) return;
-  const PathSample sample(run, 5, 1800);
-  const std::vector<int> columns = columns_to_draw(run, 9);
-  const int across = columns.size() == 2 || columns.size() == 4 ? 2 : 3;
+  const PathSample sample(run, 5, 1500);
+  const auto [columns, across, width] = Panels(run);
   std::vector<Figure> figures;
   figures.reserve(columns.size());
   for (const int column : columns) {
-    figures.push_back(response_figure(run, sample.paths, column, across == 2 ? 520 : 340));
+    figures.push_back(response_figure(run, sample.paths, column, width));
   }
   page.section("How the policy responds");
   page.paragraph(fmt::format(
       "These are {} {}, one colour each. Dashes mark an action's bounds.{}", sample.description,
       run.logs ? "in the world model" : "on the plant",
       std::ssize(columns) < run.spec.width()
-          ? fmt::format(" Of {}, the page draws the {} that stray most from their means.",
-                        counted(run.spec.width(), "column"), columns.size())
+          ? fmt::format(
+                " Of {}, {} are drawn: of each kind, those that stray most from their means.",
+                counted(run.spec.width(), "column"), columns.size())
           : ""));
   page.figures(figures, across);
 }

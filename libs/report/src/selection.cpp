@@ -42,19 +42,23 @@ std::vector<int> most_moved(const RunReport& run, std::vector<int> columns, int 
   return highest(std::move(columns), squares, count);
 }
 
-std::vector<int> columns_to_draw(const RunReport& run, int count) {
+Panels::Panels(const RunReport& run) {
+  constexpr int kMost = 12;
   const Spec& spec = run.spec;
   const std::vector<int> actions = most_moved(run, indices(spec.state_size(), spec.width()),
-                                              std::max(count / 3, count - spec.state_size()));
-  const int room = count - static_cast<int>(actions.size());
+                                              std::max(kMost / 3, kMost - spec.state_size()));
+  const int room = kMost - static_cast<int>(actions.size());
   // Observations come before disturbances, which the policy does not move.
-  std::vector<int> columns = most_moved(run, indices(0, spec.observation_size()), room);
+  columns = most_moved(run, indices(0, spec.observation_size()), room);
   const std::vector<int> disturbances =
       most_moved(run, indices(spec.observation_size(), spec.state_size()),
                  room - static_cast<int>(columns.size()));
   columns.insert(columns.end(), disturbances.begin(), disturbances.end());
   columns.insert(columns.end(), actions.begin(), actions.end());
-  return columns;
+  if (columns.size() == 2 || columns.size() == 4) {
+    across = 2;
+    width = 520;
+  }
 }
 
 PathSample::PathSample(const RunReport& run, int count, int rows) {

@@ -19,8 +19,14 @@ std::vector<int> highest(std::vector<int> columns, const std::vector<double>& sc
 /// standard deviations.
 std::vector<int> most_moved(const RunReport& run, std::vector<int> columns, int count);
 
-/// At most `count` states and actions, with a third of the room kept for actions.
-std::vector<int> columns_to_draw(const RunReport& run, int count);
+/// The columns that get a chart each, and their layout.
+struct Panels {
+  explicit Panels(const RunReport& run);
+
+  std::vector<int> columns;
+  int across = 3;
+  int width = 340;
+};
 
 /// Evenly spread paths, cut short if need be: at most `count` of them, and `rows` rows in all.
 struct PathSample {

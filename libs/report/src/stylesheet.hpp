@@ -50,7 +50,8 @@ svg{fill:none;stroke-linecap:round;stroke-linejoin:round}
 .chart rect{stroke:#b8c2cc}
 .rules{stroke:#edf0f3}
 .cells path{vector-effect:non-scaling-stroke;shape-rendering:crispEdges}
-.legend{display:flex;flex-wrap:wrap;justify-content:center;gap:2px 16px;font-size:12px}
+.legend{display:flex;flex-wrap:wrap;justify-content:center;gap:2px 16px;margin-top:4px;
+  font-size:12px}
 .legend svg{margin-right:6px;vertical-align:-2px}
 details{margin:16px 0}
 summary{cursor:pointer;color:#0072b2}
