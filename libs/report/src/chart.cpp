@@ -195,7 +195,7 @@ std::string Chart::html() const {
   }
   x.settle();
   y.settle();
-  const int y_count = std::max(5, frame_.height / 40);
+  const int y_count = std::clamp(frame_.height / 30, 5, 10);
   const Box box = plot_box(frame_, y.ticks(y_count));
   if (frame_.equal_aspect) {
     const double ratio = (x.span() / box.width) / (y.span() / box.height);
