@@ -145,11 +145,11 @@ bool has_inside(const std::vector<float>& level) { return std::ranges::min(level
 CoverMap::CoverMap(const Density& density, ConstRows points, std::span<const double> periods,
                    const Settings& settings)
     : bandwidth_(settings.bandwidth) {
-  std::vector<Extent> extents;
+  std::vector<Extent> extents(points.cols());
   const double padding = settings.reach * bandwidth_;
   for (Eigen::Index axis = 0; axis < points.cols(); ++axis) {
-    extents.push_back({points.col(axis).minCoeff() - padding, points.col(axis).maxCoeff() + padding,
-                       periods[axis]});
+    extents[axis] = {points.col(axis).minCoeff() - padding, points.col(axis).maxCoeff() + padding,
+                     periods[axis]};
   }
   lattice_ = Lattice::over(extents, kFinestStep[points.cols() - 1] * bandwidth_, kMostNodes);
   tick_ = lattice_.longest_step() / kTicksPerStep;
