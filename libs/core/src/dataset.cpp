@@ -107,6 +107,40 @@ std::vector<std::int64_t> thinned(std::vector<std::int64_t> rows, std::int64_t c
   return rows;
 }
 
+std::pair<Dataset, Part> excerpt(const Dataset& data, const Part& part, int window,
+                                 std::int64_t most) {
+  Dataset copy{.spec = data.spec, .interval = data.interval};
+  Part within;
+  std::vector<std::int64_t> rows;
+  for (const Stretch& stretch : part) {
+    const std::int64_t at = std::ssize(rows);
+    if (at >= most) break;
+    const std::int64_t first = std::max(stretch.first, stretch.begin - window + 1);
+    for (std::int64_t row = first; row < std::min(stretch.end, first + most); ++row)
+      rows.push_back(row);
+    copy.episodes.push_back({at, std::ssize(rows)});
+    within.push_back({at, at + stretch.begin - first, std::ssize(rows)});
+  }
+  copy.rows = data.rows(rows, Eigen::placeholders::all);
+  if (data.rewards.size() > 0) copy.rewards = data.rewards(rows);
+  return {std::move(copy), std::move(within)};
+}
+
+void Dataset::checkpoint(Checkpoint& keep) {
+  keep("spec", spec);
+  keep("rows", rows);
+  keep("rewards", rewards);
+  keep("interval", interval);
+  // Not as bytes, which would hold the struct's padding.
+  std::vector<std::array<std::int64_t, 3>> plain;
+  for (const Episode& episode : episodes)
+    plain.push_back({episode.begin, episode.end, episode.terminated});
+  keep("episodes", plain);
+  episodes.clear();
+  for (const auto& [begin, end, terminated] : plain)
+    episodes.push_back({begin, end, terminated != 0});
+}
+
 Spec standardised_on(const Dataset& data, const Part& part) {
   const std::vector<std::int64_t> rows = anchors(part, 1, 0);
   if (rows.empty()) return data.spec;

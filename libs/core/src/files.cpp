@@ -59,4 +59,15 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   sync_folder(folder);
 }
 
+void write_new_file(const std::filesystem::path& path, std::string_view bytes, bool replace) {
+  // A device or a pipe is never replaced: reading it fails.
+  const bool may_replace = replace && std::filesystem::is_regular_file(path);
+  if (!may_replace && std::filesystem::exists(path) && read_file(path) != bytes) {
+    throw InputError("{} exists, and holds something else. Move it, or choose another name.",
+                     path.string());
+  }
+  std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
+  write_file(path, bytes);
+}
+
 }  // namespace inlier

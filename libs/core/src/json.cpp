@@ -9,11 +9,10 @@
 namespace inlier {
 
 Json parse_json(std::string_view text, std::string_view source) {
-  constexpr std::size_t kMostBytes = 4 << 20;
   constexpr int kMostLevels = 64;
   // Ordered objects find keys by a linear search, so their size needs a limit of its own.
   constexpr std::size_t kMostKeys = 4096;
-  if (text.size() > kMostBytes) {
+  if (text.size() > kMostJsonBytes) {
     throw InputError("{}: {} bytes of JSON is past the limit of 4 MiB.", source, text.size());
   }
   std::vector<std::set<std::string>> open_objects;

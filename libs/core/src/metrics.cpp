@@ -30,6 +30,11 @@ void Metrics::flush(std::int64_t step) {
   }
 }
 
+void Metrics::include(const Metrics& other) {
+  curves_.insert(curves_.end(), other.curves_.begin(), other.curves_.end());
+  pending_.resize(curves_.size());
+}
+
 const Curve* Metrics::find(std::string_view tag) const {
   const auto found = std::ranges::find(curves_, tag, &Curve::tag);
   return found == curves_.end() ? nullptr : &*found;

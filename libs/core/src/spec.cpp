@@ -5,6 +5,8 @@
 #include <numbers>
 #include <utility>
 
+#include "inlier/core/checkpoint.hpp"
+
 namespace inlier {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, angle, low, high, mean, deviation)
@@ -37,6 +39,12 @@ std::vector<std::string> Spec::names() const {
   std::vector<std::string> result(width());
   for (int index = 0; index < width(); ++index) result[index] = column(index).name;
   return result;
+}
+
+void Spec::checkpoint(Checkpoint& keep) {
+  std::string text = Json(*this).dump();
+  keep("columns", text);
+  if (keep.restoring()) Json::parse(text).get_to(*this);
 }
 
 void to_json(Json& json, const Spec& spec) {

@@ -1,6 +1,5 @@
 #include <fmt/compile.h>
 
-#include "inlier/core/files.hpp"
 #include "inlier/data/logs.hpp"
 #include "text.hpp"
 
@@ -16,7 +15,7 @@ std::string as_cell(const std::string& name) {
 
 }  // namespace
 
-void write_csv(const Dataset& data, const std::filesystem::path& path) {
+std::string to_csv(const Dataset& data) {
   fmt::memory_buffer text;
   const auto out = fmt::appender(text);
   fmt::format_to(out, "episode");
@@ -31,7 +30,7 @@ void write_csv(const Dataset& data, const std::filesystem::path& path) {
       text.push_back('\n');
     }
   }
-  write_file(path, {text.data(), text.size()});
+  return fmt::to_string(text);
 }
 
 }  // namespace inlier

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "inlier/core/error.hpp"
+
 namespace inlier::nn {
 
 MlpPolicy::MlpPolicy(const Spec& spec, Features features, kernels::Mlp mlp, const float* parameters)
@@ -52,6 +54,13 @@ def policy_act(self, states: Tensor, actions: Tensor) -> Tensor:
   tensors["policy_reach"] = Tensor::of(scale_.reach);
   script.include(features_.script());
   return script;
+}
+
+void hidden_key(Keys& key, std::vector<int>& widths) {
+  key("hidden", widths, "The widths of the hidden layers").at_least(1).at_most(4096);
+  if (widths.empty() || widths.size() > 8) {
+    throw InputError("{}: give from 1 to 8 widths, such as [64, 64].", key.path_of("hidden"));
+  }
 }
 
 Tensor tensor_of(const float* parameters, const kernels::Block& block) {

@@ -53,17 +53,25 @@ class ModulePolicy final : public ScriptPolicy {
     actions = Eigen::Map<const Matrix>(chosen.data_ptr<float>(), actions.rows(), actions.cols());
   }
 
-  Decision decide(std::span<const float> state) override {
-    const PlainInference plain;
-    const at::Tensor row = at::from_blob(const_cast<float*>(state.data()), {1, std::ssize(state)});
-    const at::Tensor chosen = module_.forward({row}).toTensor().contiguous();
-    const float* values = chosen.data_ptr<float>();
-    return {{values, values + spec_.action_size()},
-            !module_.find_method("in_data") ||
-                module_.run_method("in_data", row).toTensor().item<bool>()};
+  Matrix forward(const Matrix& states) override {
+    const at::Tensor chosen = call("forward", states);
+    return Eigen::Map<const Matrix>(chosen.data_ptr<float>(), states.rows(), spec_.action_size());
+  }
+
+  std::optional<std::vector<bool>> in_data(const Matrix& states) override {
+    if (!module_.find_method("in_data")) return std::nullopt;
+    const at::Tensor covered = call("in_data", states);
+    return std::vector<bool>(covered.data_ptr<bool>(), covered.data_ptr<bool>() + states.rows());
   }
 
  private:
+  at::Tensor call(const std::string& method, const Matrix& states) {
+    const PlainInference plain;
+    const at::Tensor rows =
+        at::from_blob(const_cast<float*>(states.data()), {states.rows(), states.cols()});
+    return module_.run_method(method, rows).toTensor().contiguous();
+  }
+
   torch::jit::Module module_;
   Spec spec_;
   int window_;

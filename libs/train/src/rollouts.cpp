@@ -35,6 +35,9 @@ std::vector<Rollout> roll_out(Environment& environment, int lanes, Policy& polic
       rollout.penalty += outcome.penalty[lane];
       rollout.steps_outside += outcome.outside[lane];
       ++rollout.steps;
+      if (rollout.steps_outside == 1 && outcome.outside[lane] != 0)
+        rollout.first_outside = rollout.steps;
+      if (paths == Paths::kept) rollout.rewards.push_back(outcome.reward[lane]);
       if (outcome.end[lane] == End::no) continue;
       running[lane] = false;
       --left;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "inlier/nn/deployed.hpp"
 #include "inlier/nn/mlp_policy.hpp"
 
@@ -98,16 +96,14 @@ Script Ensemble::script() const {
 }
 
 void Ensemble::checkpoint(Checkpoint& keep) {
-  std::string columns = Json(spec).dump();
   std::vector<int> shape;
   if (!keep.restoring()) {
     shape = {static_cast<int>(members.size()), members[0]->window(), members[0]->lstm.units};
   }
-  keep("columns", columns);
+  keep("spec", spec);
   keep("shape", shape);
   keep("residuals", residuals);
   if (keep.restoring()) {
-    spec = Json::parse(columns).get<Spec>();
     members.resize(shape.at(0));
     for (auto& member : members) {
       member = std::make_shared<LstmModel>(LinearModel(spec, shape.at(1)), shape.at(2));

@@ -22,12 +22,7 @@ Sac::Options completed(Sac::Options options, const Problem& problem) {
 }  // namespace
 
 void Sac::Options::keys(Keys& key) {
-  key("hidden", hidden, "The widths of the actor's and the critics' layers")
-      .at_least(1)
-      .at_most(4096);
-  if (hidden.empty() || hidden.size() > 8) {
-    throw InputError("{}: give from 1 to 8 widths, such as [64, 64].", key.path_of("hidden"));
-  }
+  nn::hidden_key(key, hidden);
   key("batch", batch, "Transitions in one update").at_least(1).at_most(16384);
   key("updates", updates, "Updates in all").at_least(1).at_most(1e12);
   key("backend", backend, "fused, or torch (LibTorch autograd; the default on a GPU)")

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "inlier/core/checkpoint.hpp"
 #include "inlier/core/matrix.hpp"
 #include "inlier/core/rng.hpp"
 #include "inlier/core/spec.hpp"
@@ -30,6 +31,8 @@ struct Dataset {
   [[nodiscard]] std::span<const float> window(std::int64_t last, int count) const {
     return {&rows(last - count + 1, 0), static_cast<std::size_t>(count * rows.cols())};
   }
+
+  void checkpoint(Checkpoint& keep);
 };
 
 /// Rows [begin, end) of one episode. Their history may reach back to row `first`.
@@ -58,6 +61,11 @@ std::vector<std::int64_t> anchors(const Part& part, int window, int ahead);
 
 /// At most `count` of `rows`, evenly spread.
 std::vector<std::int64_t> thinned(std::vector<std::int64_t> rows, std::int64_t count);
+
+/// A copy of `part` with the history that it may reach, cut off after about `most` rows, and the
+/// same part within that copy.
+std::pair<Dataset, Part> excerpt(const Dataset& data, const Part& part, int window,
+                                 std::int64_t most);
 
 /// `data.spec` with its means and deviations taken from `part` alone.
 Spec standardised_on(const Dataset& data, const Part& part);

@@ -10,6 +10,8 @@ namespace inlier {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr std::size_t kMostJsonBytes = 4 << 20;
+
 /// Parses JSON with comments. Refuses repeated keys, over 4 MiB and nesting over 64 levels;
 /// messages start with `source`.
 Json parse_json(std::string_view text, std::string_view source);

@@ -25,6 +25,8 @@ class Metrics {
   void add(std::string_view tag, double value);
   /// Ends a point of every curve that has new values.
   void flush(std::int64_t step);
+  /// Adds the finished points of curves with other tags.
+  void include(const Metrics& other);
 
   [[nodiscard]] const std::vector<Curve>& curves() const { return curves_; }
   /// Null where nothing has that tag.

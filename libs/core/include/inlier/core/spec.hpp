@@ -7,6 +7,8 @@
 
 namespace inlier {
 
+class Checkpoint;
+
 /// One column of a plant, in the log's units.
 struct Variable {
   std::string name;
@@ -39,6 +41,8 @@ struct Spec {
   [[nodiscard]] Variable& column(int index);
   /// Every column's name, in row order.
   [[nodiscard]] std::vector<std::string> names() const;
+
+  void checkpoint(Checkpoint& keep);
 };
 
 void to_json(Json& json, const Spec& spec);

@@ -37,7 +37,7 @@ Json describe_data(const Logs& logs);
 /// {NAME: {"min", "max", "mean"}}, from the float64 values; angles are wrapped.
 Json describe_columns(const Logs& logs);
 
-/// Writes `episode` and every column, in digits that read back to the same floats.
-void write_csv(const Dataset& data, const std::filesystem::path& path);
+/// `episode` and every column, in digits that read back to the same floats.
+std::string to_csv(const Dataset& data);
 
 }  // namespace inlier

@@ -2,6 +2,7 @@
 
 #include "inlier/core/agent.hpp"
 #include "inlier/core/features.hpp"
+#include "inlier/core/keys.hpp"
 #include "inlier/kernels/mlp.hpp"
 
 namespace inlier::nn {
@@ -25,6 +26,9 @@ class MlpPolicy final : public Policy {
   Matrix inputs_;
   kernels::MlpPass pass_;
 };
+
+/// Declares the key `hidden`, with its limits.
+void hidden_key(Keys& key, std::vector<int>& widths);
 
 /// A block of parameters, without its padding.
 Tensor tensor_of(const float* parameters, const kernels::Block& block);

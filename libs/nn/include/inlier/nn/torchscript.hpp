@@ -21,12 +21,10 @@ class ScriptPolicy : public Policy {
   /// What the policy was made for.
   [[nodiscard]] virtual const Spec& spec() const = 0;
 
-  struct Decision {
-    std::vector<float> action;
-    bool in_data = true;
-  };
-  /// One step of the stateful `forward`, for one plant. state: [n + d].
-  virtual Decision decide(std::span<const float> state) = 0;
+  /// One step of the stateful `forward`. states: [B, n + d]. Returns [B, m].
+  virtual Matrix forward(const Matrix& states) = 0;
+  /// Whether the logs cover each state; nothing for a policy that was learned on-line.
+  virtual std::optional<std::vector<bool>> in_data(const Matrix& states) = 0;
 };
 
 /// `source` names the bytes in messages.

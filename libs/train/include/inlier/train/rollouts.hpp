@@ -13,7 +13,9 @@ struct Rollout {
   double penalty = 0;  ///< Summed.
   int steps = 0;
   int steps_outside = 0;  ///< Steps that ended where the logs have no cover.
+  int first_outside = 0;  ///< The first of those steps, counted from 1; 0 if there is none.
   Matrix path;            ///< [steps + 1, width], if kept. The last row repeats the last action.
+  std::vector<float> rewards;  ///< [steps], if the path is kept.
 };
 
 enum class Paths : std::uint8_t { dropped, kept };

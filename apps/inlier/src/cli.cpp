@@ -1,0 +1,137 @@
+#include "inlier/cli/cli.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <thread>
+
+#include "commands.hpp"
+
+namespace inlier::cli {
+namespace {
+
+using Command = std::function<int()>;
+
+// Adds a subcommand that, when it is the one given, puts `command` in `chosen`.
+CLI::App* add(CLI::App& app, Command& chosen, const char* name, const char* help, Command command) {
+  return app.add_subcommand(name, help)->callback([&chosen, command = std::move(command)] {
+    chosen = command;
+  });
+}
+
+void add_threads(CLI::App* command, int& threads) {
+  threads = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+  command->add_option("--threads", threads, "The most threads to use")->check(CLI::Range(1, 1024));
+}
+
+CLI::App* with_config(CLI::App* command, JobArguments& job) {
+  command->add_option("CONFIG", job.config, "A JSON config")->required();
+  command->add_option("--set", job.settings, "key.path=JSON, in place of the config's value")
+      ->allow_extra_args(false);
+  add_threads(command, job.hardware.threads);
+  command->add_option("--device", job.hardware.device, "Where LibTorch computes")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  command->add_flag("--json", job.json, "Print the summary as JSON");
+  return command;
+}
+
+void with_folder(CLI::App* command, JobArguments& job) {
+  command->add_option("--out", job.out, "The run's folder")->required();
+  command->add_option("--redo", job.redo, "Compute a stage again although its inputs are unchanged")
+      ->check(CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent"}))
+      ->allow_extra_args(false);
+  command->add_option("--checkpoint-seconds", job.checkpoint_seconds, "Time between checkpoints")
+      ->check(CLI::NonNegativeNumber);
+}
+
+int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
+  CLI::App app("Learns a controller from a plant's logs, and keeps it where the data is.",
+               "inlier");
+  app.set_version_flag("--version", INLIER_VERSION)->group("");
+  app.require_subcommand(1);
+  app.option_defaults()->always_capture_default();
+  Command chosen;
+  const char* const env_help = "A built-in plant: its kind, or a JSON object like a config's env";
+
+  CollectArguments collect;
+  CLI::App* command = add(app, chosen, "collect", "Write logs from a built-in plant",
+                          [&] { return collect_command(collect, registry); });
+  command->add_option("ENV", collect.env, env_help)->required();
+  command->add_option("--episodes", collect.episodes, "How many")->check(CLI::Range(1, 10'000'000));
+  command->add_option("--stop-when", collect.stop_when,
+                      "The row that meets this expression ends its episode, unwritten");
+  command->add_option("--policy", collect.policy,
+                      "A run whose policy acts, in place of the plant's own logging controller");
+  command->add_option("--seed", collect.seed, "Decides every random draw");
+  command->add_option("--out", collect.out, "The CSV file")->required();
+  command->add_flag("--force", collect.force, "Replace a file that holds something else");
+
+  JobArguments job;
+  with_config(add(app, chosen, "check", "Say whether logs can support a policy; trains nothing",
+                  [&] { return check_command(job, registry); }),
+              job);
+  with_folder(with_config(add(app, chosen, "fit", "Fit the world model and the density",
+                              [&] { return fit_command(job, registry); }),
+                          job),
+              job);
+  with_folder(with_config(add(app, chosen, "run", "The whole job; run it again to resume",
+                              [&] { return run_command(job, registry); }),
+                          job),
+              job);
+
+  EvaluateArguments evaluate;
+  command = add(app, chosen, "evaluate",
+                "Score a run's policy, in its world model or on a built-in plant",
+                [&] { return evaluate_command(evaluate, registry); });
+  command->add_option("DIR", evaluate.folder, "The run's folder")->required();
+  command->add_option("--env", evaluate.env, env_help);
+  command->add_option("--episodes", evaluate.episodes, "How many")->check(CLI::Range(1, 100'000));
+  command->add_option("--seed", evaluate.seed, "Decides the starts");
+  command->add_option("--count", evaluate.count,
+                      "Count the episodes in which this expression ever holds");
+  command->add_flag("--json", evaluate.json, "Print JSON");
+
+  std::string folder;
+  add(app, chosen, "act",
+      "Answer each row of observations on standard input with actions and in_data",
+      [&] { return act_command(folder); })
+      ->add_option("DIR", folder, "The run's folder")
+      ->required();
+
+  add(app, chosen, "list", "Environments, densities and agents, with their keys and defaults",
+      [&] { return list_command(registry); });
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && argc > 1 && argv[1][0] != '-' &&
+        app.get_subcommands().empty()) {
+      std::vector<std::string> names;
+      for (const CLI::App* known : app.get_subcommands({})) names.push_back(known->get_name());
+      throw InputError("unknown command '{}'. {}", argv[1], suggest(argv[1], names));
+    }
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return chosen();
+}
+
+}  // namespace
+
+int run(int argc, const char* const* argv, const Registry& registry) {
+  const auto failed = [](const char* message, int status) {
+    fmt::println(stderr, "inlier: {}", message);
+    return status;
+  };
+  try {
+    return parse_and_run(argc, argv, registry);
+  } catch (const InputError& error) {
+    return failed(error.what(), 2);
+  } catch (const Interrupted& error) {
+    return failed(error.what(), 130);
+  } catch (const std::bad_alloc&) {
+    return failed("out of memory. Use fewer rows or columns, or smaller networks.", 1);
+  } catch (const std::exception& error) {
+    return failed(error.what(), 1);
+  }
+}
+
+}  // namespace inlier::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "inlier/core/registry.hpp"
+
+// Each subcommand takes its parsed arguments, prints its result, and returns the exit status.
+namespace inlier::cli {
+
+struct JobArguments {
+  std::string config;
+  std::string out;
+  std::vector<std::string> settings;
+  std::vector<std::string> redo;
+  Hardware hardware;
+  double checkpoint_seconds = 30;
+  bool json = false;
+};
+int check_command(const JobArguments& arguments, const Registry& registry);
+int fit_command(const JobArguments& arguments, const Registry& registry);
+int run_command(const JobArguments& arguments, const Registry& registry);
+
+struct CollectArguments {
+  std::string env;
+  std::int64_t episodes = 100;
+  std::string stop_when;
+  std::string policy;
+  std::int64_t seed = 1;
+  std::string out;
+  bool force = false;
+};
+int collect_command(const CollectArguments& arguments, const Registry& registry);
+
+struct EvaluateArguments {
+  std::string folder;
+  std::string env;
+  int episodes = 1000;
+  std::int64_t seed = 1;
+  std::string count;
+  bool json = false;
+};
+int evaluate_command(const EvaluateArguments& arguments, const Registry& registry);
+
+int act_command(const std::string& folder);
+int list_command(const Registry& registry);
+
+}  // namespace inlier::cli

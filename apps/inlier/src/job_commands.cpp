@@ -1,0 +1,110 @@
+// check, fit and run.
+#include <fmt/ranges.h>
+
+#include "commands.hpp"
+#include "inlier/pipeline/pipeline.hpp"
+#include "inlier/report/text.hpp"
+#include "interrupts.hpp"
+#include "progress.hpp"
+
+namespace inlier::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string shown(const Json& value) { return value.is_number() ? report::number(value, 4) : "-"; }
+
+void print_logs(const Json& summary) {
+  const Json& data = summary["data"];
+  fmt::println("Logs: {} rows, {} episodes, {} transitions", data["rows"].dump(),
+               data["episodes"].dump(), data["transitions"].dump());
+  for (const auto& [reason, count] : data["dropped"].items()) {
+    fmt::println("  dropped {}: {}", count.dump(), reason);
+  }
+}
+
+void print_columns(const Json& columns) {
+  fmt::println("  {:<20} {:>12} {:>12} {:>12}", "", "min", "mean", "max");
+  for (const auto& [name, column] : columns.items()) {
+    fmt::println("  {:<20} {:>12} {:>12} {:>12}", name, shown(column["min"]), shown(column["mean"]),
+                 shown(column["max"]));
+  }
+}
+
+void print_forecasts(const Json& forecasts) {
+  constexpr int kMostShown = 4;
+  fmt::println("Forecast error on held-out logs (root mean square, by steps ahead):");
+  int count = 0;
+  for (const auto& observation : forecasts.front().front().items()) {
+    if (++count > kMostShown) return fmt::println("  ... the report has the rest");
+    fmt::print("  {:<20}", observation.key());
+    for (const auto& steps : forecasts.front().items()) fmt::print(" {:>10}", steps.key());
+    for (const auto& [predictor, by_steps] : forecasts.items()) {
+      fmt::print("\n    {:<18}", predictor);
+      for (const Json& errors : by_steps) fmt::print(" {:>10}", shown(errors[observation.key()]));
+    }
+    fmt::print("\n");
+  }
+}
+
+int print_summary(const Json& summary, const JobArguments& arguments) {
+  const std::string status = summary["verdict"]["status"];
+  const int exit_status = status == "do-not-deploy" ? 3 : 0;
+  if (arguments.json) {
+    fmt::print("{}", to_text(summary));
+    return exit_status;
+  }
+  if (summary.contains("data")) print_logs(summary);
+  if (arguments.out.empty()) {
+    print_columns(summary["columns"]);
+    for (const Json& note : summary["notes"]) fmt::println("Note: {}", note.get<std::string>());
+  }
+  if (summary.contains("forecast_rmse")) print_forecasts(summary["forecast_rmse"]);
+  fmt::println("Verdict: {}", status);
+  for (const Json& reason : summary["verdict"]["reasons"])
+    fmt::println("  - {}", reason.get<std::string>());
+  if (!arguments.out.empty()) {
+    fmt::println("Report: {}",
+                 fs::absolute(fs::path(arguments.out) / "report.html").lexically_normal().string());
+  }
+  return exit_status;
+}
+
+int with_progress(Json (*job)(const Config&, const fs::path&, const Session&),
+                  const JobArguments& arguments, const Registry& registry) {
+  const Config config = load_config(arguments.config, arguments.settings, registry);
+  catch_interrupts();
+  Json summary;
+  {
+    ProgressDisplay display;
+    summary =
+        job(config, arguments.out,
+            {.hardware = arguments.hardware,
+             .redo = arguments.redo,
+             .checkpoint_seconds = arguments.checkpoint_seconds,
+             .on_progress =
+                 [&](std::string_view stage, const Progress& progress, std::string_view detail) {
+                   display.update(stage, progress, detail);
+                   stop_if_interrupted();
+                 },
+             .on_note = [&](const std::string& note) { display.note(note); }});
+  }
+  return print_summary(summary, arguments);
+}
+
+}  // namespace
+
+int check_command(const JobArguments& arguments, const Registry& registry) {
+  const Config config = load_config(arguments.config, arguments.settings, registry);
+  return print_summary(check(config, {.hardware = arguments.hardware}), arguments);
+}
+
+int fit_command(const JobArguments& arguments, const Registry& registry) {
+  return with_progress(fit, arguments, registry);
+}
+
+int run_command(const JobArguments& arguments, const Registry& registry) {
+  return with_progress(inlier::run, arguments, registry);
+}
+
+}  // namespace inlier::cli

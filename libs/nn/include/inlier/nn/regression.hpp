@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+#include "inlier/core/agent.hpp"
+#include "inlier/kernels/adam.hpp"
+#include "inlier/kernels/mlp.hpp"
+
+namespace inlier::nn {
+
+/// Fits an Mlp to rows of inputs and targets.
+class Regression final : public Learner {
+ public:
+  /// What stands between the outputs and the targets.
+  enum class Link : std::uint8_t {
+    identity,  ///< Squared error.
+    tanh,      ///< Squared error, for targets in [-1, 1].
+    logistic,  ///< Cross-entropy, for targets of 0 and 1.
+  };
+
+  static constexpr int kBatch = 128;
+  /// About forty passes over the rows, within limits.
+  static std::int64_t updates_for(std::int64_t rows);
+
+  Regression(const kernels::Mlp& mlp, Matrix inputs, Matrix targets, Link link,
+             std::int64_t updates, Rng rng);
+
+  void step(Metrics& metrics) override;
+  [[nodiscard]] Progress progress() const override { return {done_, total_, "updates"}; }
+  void checkpoint(Checkpoint& keep) override;
+
+  [[nodiscard]] const kernels::Buffer& parameters() const { return weights_.values; }
+  static float apply(Link link, float output);
+
+ private:
+  Matrix inputs_;
+  Matrix targets_;
+  Link link_;
+  kernels::Parameters weights_;
+  kernels::MlpPass pass_;
+  kernels::MlpPass::Transposed transposed_;
+  Matrix batch_;
+  Rng rng_;
+  std::int64_t done_ = 0;
+  std::int64_t total_;
+};
+
+}  // namespace inlier::nn

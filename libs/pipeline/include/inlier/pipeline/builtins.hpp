@@ -1,0 +1,10 @@
+#pragma once
+
+#include "inlier/core/registry.hpp"
+
+namespace inlier {
+
+/// Every built-in agent, environment and density. Add your own to it.
+Registry builtins();
+
+}  // namespace inlier

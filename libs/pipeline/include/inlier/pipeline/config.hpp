@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inlier/core/registry.hpp"
+#include "inlier/data/options.hpp"
+#include "inlier/envs/penalised.hpp"
+#include "inlier/world_model/ensemble_trainer.hpp"
+
+namespace inlier {
+
+/// The config's `dynamics` object: an LSTM ensemble, or a TorchScript file.
+struct DynamicsOptions {
+  std::string kind = "lstm";
+  EnsembleTrainer::Options lstm;
+  std::string file;
+  std::optional<int> window;
+  void keys(Keys& key);
+};
+
+/// A whole config, checked as far as it can be without the logs.
+struct Config {
+  /// Throws InputError for the first fault. Paths in `json` are relative to `base`.
+  Config(const Json& json, const std::filesystem::path& base, const Registry& registry);
+
+  /// Every key with its default filled in; those still to be chosen from the data are null.
+  Json resolved;
+  std::vector<KeyHelp> help;
+  std::filesystem::path folder;
+  std::int64_t seed = 1;
+  double discount = 0;
+  Registry::Agents::Recipe agent;
+
+  /// Set for an on-line run, which has none of what follows.
+  std::optional<Registry::Environments::Recipe> env;
+
+  DataOptions data;
+  std::string reward;  ///< An expression; empty where the reward is logged.
+  std::optional<std::string> reward_column;
+  RegionOptions region;
+  Registry::Densities::Recipe density;
+  PenaltyOptions penalty;
+  DynamicsOptions dynamics;
+};
+
+/// Reads a config file, and applies each `key.path=JSON` of `settings` to it.
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& settings,
+                   const Registry& registry);
+
+/// Sets one `key.path=JSON`. A value that is a bare word is taken as text.
+void apply_setting(Json& config, const std::string& setting);
+
+/// `env` is an object like the config's, or just a kind.
+Registry::Environments::Recipe parse_environment(const std::string& env, const Registry& registry);
+
+}  // namespace inlier

@@ -1,0 +1,133 @@
+#include "inlier/pipeline/config.hpp"
+
+#include "inlier/core/files.hpp"
+
+namespace inlier {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Lets a function stand where Keys::section wants an options struct.
+template <class Read>
+void section(Keys& key, const std::string& name, Read read) {
+  struct {
+    Read& function;
+    void keys(Keys& inner) { function(inner); }
+  } options{read};
+  key.section(name, options);
+}
+
+void read_reward(Keys& key, Config& config) {
+  Json reward;
+  key("reward", reward,
+      "An expression over the names in data and next_NAME, or {\"column\": NAME} for a logged "
+      "reward");
+  if (reward.is_string() && !reward.get<std::string>().empty()) {
+    config.reward = reward.get<std::string>();
+  } else if (reward.is_object()) {
+    Keys inner(reward, "reward");
+    inner("column", config.reward_column, "");
+    inner.finish();
+  }
+}
+
+void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
+  key.section("data", config.data);
+  read_reward(key, config);
+  section(key, "density", [&](Keys& inner) {
+    config.region.keys(inner);
+    const Spec shape{.observations = std::vector<Variable>(config.data.observations.size())};
+    config.density = registry.densities.read(inner, default_density_kind(config.region, shape));
+  });
+  key.section("penalty", config.penalty);
+  key.section("dynamics", config.dynamics);
+}
+
+}  // namespace
+
+void DynamicsOptions::keys(Keys& key) {
+  key("kind", kind, "lstm, or torchscript for a model of your own").one_of({"lstm", "torchscript"});
+  if (kind == "lstm") return lstm.keys(key);
+  key("file", file, "A scripted or traced module");
+  key("window", window, "Its rows of history, where it has no 'window' attribute")
+      .at_least(1)
+      .at_most(1024);
+  if (file.empty()) throw InputError("dynamics.file is missing: name the TorchScript file.");
+}
+
+Config::Config(const Json& json, const fs::path& base, const Registry& registry)
+    : folder(fs::absolute(base / "").lexically_normal()) {
+  Keys key(json, "");
+  if (json.contains("env")) {
+    for (const char* name : {"data", "reward", "density", "penalty", "dynamics"}) {
+      if (!json.contains(name)) continue;
+      throw InputError(
+          "'{}' has no use beside 'env': a built-in plant brings its own reward and "
+          "needs no logs. Remove one of the two.",
+          name);
+    }
+    section(key, "env", [&](Keys& inner) { env = registry.environments.read(inner, ""); });
+  } else {
+    read_offline_keys(key, *this, registry);
+  }
+  section(key, "agent", [&](Keys& inner) { agent = registry.agents.read(inner, "sac"); });
+  discount = agent.discount;
+  key("discount", discount, "Shared by agent and penalty; the agent's own by default")
+      .at_least(0)
+      .below(1);
+  key("seed", seed, "Decides every random draw").at_least(0);
+  key.finish();
+  resolved = key.resolved();
+  help = key.help();
+
+  if (env) return;
+  if (!json.contains("data")) {
+    throw InputError("the config needs 'data' (logs to learn from) or 'env' (a built-in plant).");
+  }
+  if (reward.empty() && !reward_column) {
+    throw InputError(
+        "reward: give an expression such as \"-abs(T1 - 50)\", or {{\"column\": NAME}}.");
+  }
+}
+
+void apply_setting(Json& config, const std::string& setting) {
+  const std::size_t equals = setting.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw InputError("--set {}: write it as key.path=JSON, such as agent.updates=5000.", setting);
+  }
+  const std::string path = "." + setting.substr(0, equals);
+  const std::string text = setting.substr(equals + 1);
+  const bool is_json = text.find_first_of("[{\"") == 0 || Json::accept(text);
+  const Json value = is_json ? parse_json(text, "--set " + setting.substr(0, equals)) : Json(text);
+  try {
+    Json* place = &config;
+    for (std::size_t at = 0; at != std::string::npos;) {
+      const std::size_t end = path.find('.', at + 1);
+      const std::string name = path.substr(at + 1, end - at - 1);
+      place = place->is_array() ? &place->at(std::stoul(name)) : &(*place)[name];
+      at = end;
+    }
+    *place = value;
+  } catch (const std::exception&) {
+    throw InputError("--set {}: the config has no such place.", setting);
+  }
+}
+
+Config load_config(const fs::path& file, const std::vector<std::string>& settings,
+                   const Registry& registry) {
+  if (std::error_code error; fs::file_size(file, error) > kMostJsonBytes && !error) {
+    throw InputError("{}: it is past the limit of 4 MiB for a config.", file.string());
+  }
+  Json json = parse_json(read_file(file), file.string());
+  for (const std::string& setting : settings) apply_setting(json, setting);
+  return {json, fs::absolute(file).parent_path(), registry};
+}
+
+Registry::Environments::Recipe parse_environment(const std::string& env, const Registry& registry) {
+  Keys key(env.starts_with('{') ? parse_json(env, "ENV") : Json{{"kind", env}}, "env");
+  auto recipe = registry.environments.read(key, "");
+  key.finish();
+  return recipe;
+}
+
+}  // namespace inlier

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "inlier/report/run_report.hpp"
+#include "study.hpp"
+#include "world.hpp"
+
+namespace inlier {
+
+/// Forecasts of the test rows by the world model, beside "no change" and linear models.
+struct ForecastQuality {
+  ForecastQuality(const Study& study, const World& world);
+
+  /// {PREDICTOR: {STEPS: {OBSERVATION: root mean square error}}}
+  [[nodiscard]] Json json(const Spec& spec) const;
+  void judge(Verdict& verdict) const;
+
+  std::vector<RunReport::ForecastErrors> errors;
+  std::vector<RunReport::Forecast> examples;
+  /// The world model's error over that of "no change", at `judged_steps`.
+  double ratio = 0;
+  int judged_steps = 0;
+};
+
+}  // namespace inlier

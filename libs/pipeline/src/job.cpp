@@ -1,0 +1,139 @@
+#include "job.hpp"
+
+#include "inlier/nn/deployed.hpp"
+#include "inlier/report/text.hpp"
+#include "inlier/train/metrics_files.hpp"
+
+namespace inlier {
+namespace {
+
+const std::vector<std::string> kOutputs = {
+    "checkpoints",        "config.json",       "summary.json",        "report.html",
+    "metrics.csv",        "tensorboard",       "policy.pt",           "dynamics.pt",
+    "policy.safetensors", "world.safetensors", "dynamics.safetensors"};
+
+// The run's config.json lies elsewhere than the one given, so its paths move with it.
+void rebase_paths(Json& paths, const std::filesystem::path& from, const std::filesystem::path& to) {
+  for (Json& path : paths) {
+    const std::filesystem::path given = path.get<std::string>();
+    if (given.is_absolute()) continue;
+    path = (std::filesystem::relative(from, to) / given).lexically_normal().string();
+  }
+}
+
+}  // namespace
+
+void Trained::checkpoint(Checkpoint& keep) {
+  keep("script", script);
+  keep("window", window);
+  keep("metrics", metrics);
+  keep("unit", unit);
+  keep("choices", choices);
+}
+
+std::string compile_policy(const Spec& spec, const Trained& trained) {
+  return nn::compile(nn::deployed_policy(spec, trained.window, trained.script, std::nullopt),
+                     trained.window);
+}
+
+std::string reason_for(const std::string& key) {
+  static const std::map<std::string, std::string> reasons = {
+      {"dynamics.window",
+       "The shortest whose linear model forecasts held-out rows about as well as the best"},
+      {"dynamics.units", "From the number of columns"},
+      {"dynamics.updates",
+       "From the number of rows; each member stops early if its forecasts get worse"},
+      {"density.on", "Every observation"},
+      {"density.bandwidth", "In whitened coordinates"},
+      {"density.threshold", "Low enough to keep nearly all held-out rows"},
+      {"density.margin", "In bandwidths; it keeps the policy off the data's edge"},
+      {"penalty.size", "From the span of the logged rewards"},
+      {"penalty.move_cost", "From how smooth the logged actions are"}};
+  return reasons.contains(key) ? reasons.at(key) : "The default for this kind of run";
+}
+
+Job::Job(const Config& config, const Json& inputs, const std::filesystem::path& out,
+         const Session& session)
+    : folder(out, kOutputs, key_of(Json{config.resolved, inputs, session.hardware.device}),
+             session.on_note),
+      stages(folder.checkpoints(), session),
+      summary({{"format", kFolderFormat}}),
+      config_(config),
+      resolved_(config.resolved) {
+  for (const char* key : {"/data/files", "/data/join", "/dynamics/file"}) {
+    const Json::json_pointer place(key);
+    if (resolved_.contains(place)) rebase_paths(resolved_[place], config.folder, out);
+  }
+}
+
+Trained Job::train_agent(const Json& inputs, const Problem& problem, BestPolicy best) {
+  Trained trained;
+  const Json all_inputs = {inputs, config_.resolved["agent"], config_.discount, config_.seed};
+  stages.run("agent", all_inputs, trained, [&](TrainOptions options) {
+    const std::unique_ptr<Agent> agent =
+        config_.agent.make(problem, Rng(config_.seed).fork("agent"));
+    options.also_saved = &best;
+    options.evaluate = [&](Metrics& metrics) { best.consider(agent->policy(), metrics); };
+    options.on_point = [&](const Metrics& metrics) {
+      stages.detail = "return " + report::number(metrics.find("eval/mean_reward")->values.back());
+      write_curves(metrics);
+    };
+    Metrics metrics = train(*agent, options);
+    trained = {best.script(), agent->policy().window(), std::move(metrics),
+               std::string(agent->progress().unit), agent->choices().dump()};
+  });
+  record_choices("agent", Json::parse(trained.choices));
+  record_curves(trained.metrics);
+  report.step_unit = trained.unit;
+  return trained;
+}
+
+std::unique_ptr<nn::ScriptPolicy> Job::export_policy(const Spec& spec, const Trained& agent,
+                                                     const std::optional<Script>& region) {
+  Script script = nn::deployed_policy(spec, agent.window, agent.script, region);
+  files["policy.pt"] = nn::compile(script, agent.window);
+  script.data.texts["window"] = std::to_string(agent.window);
+  files["policy.safetensors"] = script.data.serialise();
+  return nn::load_policy(files["policy.pt"], "policy.pt");
+}
+
+void Job::record_choices(const std::string& section, const Json& choices) {
+  for (const auto& [name, value] : choices.items()) {
+    Json& place = resolved_[section][name];
+    if (place == value) continue;
+    place = value;
+    const std::string key = fmt::format("{}.{}", section, name);
+    report.choices.push_back({key,
+                              value.is_number_float() ? report::number(value)
+                              : value.is_string()     ? value.get<std::string>()
+                                                      : value.dump(),
+                              reason_for(key)});
+  }
+}
+
+void Job::record_curves(const Metrics& metrics) { report.metrics.include(metrics); }
+
+void Job::write_curves(const Metrics& more) const {
+  Metrics all = report.metrics;
+  all.include(more);
+  write_metrics_csv(all, folder.path() / "metrics.csv");
+  write_tensorboard(all, folder.path() / "tensorboard");
+}
+
+Json Job::finish() {
+  stages.lap("score");
+  summary["verdict"] = report.verdict;
+  summary["notes"] = report.notes;
+  summary["seconds"].update(stages.seconds());
+  for (const auto& [stage, seconds] : summary["seconds"].items())
+    report.stage_times.push_back({stage, seconds});
+  report.config = to_text(resolved_);
+  files["config.json"] = report.config;
+  files["summary.json"] = to_text(summary);
+  files["report.html"] = render_run_report(report);
+  write_curves({});
+  folder.publish(files);
+  return summary;
+}
+
+}  // namespace inlier

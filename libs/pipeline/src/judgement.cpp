@@ -1,0 +1,87 @@
+// What a trial's figures mean for the verdict.
+#include <fmt/ranges.h>
+
+#include "inlier/report/text.hpp"
+#include "trial.hpp"
+
+namespace inlier {
+namespace {
+
+using report::number;
+using report::percent;
+
+// Shares of the rollouts that could have stayed in the data, and of their steps.
+constexpr double kFewLeave = 0.02;
+constexpr double kManyLeave = 0.10;
+constexpr double kBriefly = 0.002;
+constexpr double kManyStall = 0.25;
+
+void judge_gain(const Trial& trial, Verdict& verdict) {
+  const Estimate& gain = trial.gain;
+  const std::string figures =
+      fmt::format("the estimated gain over {} steps is {} (95% interval {} to {}).", trial.steps,
+                  number(gain.mean), number(gain.low), number(gain.high));
+  if (!(gain.mean > 0)) {
+    verdict.add(Status::do_not_deploy,
+                "The policy does not beat a clone of the logged controller: " + figures +
+                    " Keep the controller that you have, or train for longer (agent.updates).");
+  } else if (!(gain.low > 0)) {
+    verdict.add(Status::caution,
+                "The policy may be no better than a clone of the logged controller: " + figures +
+                    " Log more, with more varied actions, to narrow the interval.");
+  } else {
+    verdict.add(Status::ok, "The policy beats a clone of the logged controller: " + figures);
+  }
+  if (gain.mean > 0 && !(trial.gain_over_logs.low > 0)) {
+    verdict.add(
+        Status::caution,
+        fmt::format(
+            "From the same starts the policy is not clearly ahead of what the logs themselves "
+            "earned ({} a step), so the clone may understate the logged controller. Add "
+            "whatever that controller saw to the observations or disturbances.",
+            number(trial.gain_over_logs.mean)));
+  }
+}
+
+void judge_leaving(const Trial& trial, Verdict& verdict) {
+  std::string finding = fmt::format("The policy leaves the data in {} of rollouts",
+                                    percent(trial.avoidable_entry_rate));
+  if (trial.unavoidable_share > 0) {
+    finding +=
+        fmt::format(", not counting the {} of logged starts that are already on their way out",
+                    percent(trial.unavoidable_share));
+  }
+  if (trial.avoidable_entry_rate <= kFewLeave) return verdict.add(Status::ok, finding + ".");
+  const bool often = trial.avoidable_entry_rate > kManyLeave && trial.steps_outside > kBriefly;
+  verdict.add(often ? Status::do_not_deploy : Status::caution,
+              finding +
+                  ". The world model cannot be trusted there. Raise penalty.size, train for "
+                  "longer, or log the plant where the policy goes.");
+}
+
+}  // namespace
+
+void Trial::judge(const Study& study, const World& world, Verdict& verdict) const {
+  judge_gain(*this, verdict);
+  judge_leaving(*this, verdict);
+  if (stalled_share > kManyStall && study.data->spec.disturbances.empty()) {
+    std::vector<std::string> names;
+    for (const int column : world.region->columns())
+      names.push_back(study.data->spec.column(column).name);
+    verdict.add(
+        Status::caution,
+        fmt::format("From {} of starts the policy stalls far short of the reward that it reaches "
+                    "from others. From there the way to the goal probably lies beyond the logs in "
+                    "{}. Log the plant making that move, or leave variables out of density.on.",
+                    percent(stalled_share), fmt::join(names, ", ")));
+  }
+  if (world.held_out_members().empty()) {
+    verdict.add(
+        Status::caution,
+        "The policy was scored in the same world model that it learned in, so it may be exploiting "
+        "that model's errors. Use the LSTM with dynamics.members of 2 or more for a held-out "
+        "score.");
+  }
+}
+
+}  // namespace inlier

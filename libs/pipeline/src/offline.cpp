@@ -1,0 +1,240 @@
+// check(), fit() and run() on logs: the stages, in order.
+#include "forecast_quality.hpp"
+#include "inlier/agents/clone.hpp"
+#include "inlier/report/text.hpp"
+#include "inlier/world_model/forecast.hpp"
+#include "job.hpp"
+#include "online.hpp"
+#include "trial.hpp"
+
+namespace inlier {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+constexpr int kRolloutSteps = 50;
+constexpr int kValidationLanes = 192;
+
+struct FittedEnsemble {
+  Ensemble ensemble;
+  Metrics metrics;
+  std::string choices;
+
+  void checkpoint(Checkpoint& keep) {
+    keep("ensemble", ensemble);
+    keep("metrics", metrics);
+    keep("choices", choices);
+  }
+};
+
+void require_logs(const Config& config, std::string_view command) {
+  if (config.env)
+    throw InputError("'{}' works on logs, and this config has 'env'. Use 'inlier run'.", command);
+}
+
+class OfflineJob {
+ public:
+  OfflineJob(const Config& config, const fs::path& out, const Session& session)
+      : config_(config),
+        session_(session),
+        study_(config, session.hardware),
+        job_(config, {study_.inputs, fingerprint(study_.given_dynamics_file)}, out, session),
+        world_(config, study_.data) {
+    world_.rewards = study_.rewards;
+    job_.summary.update(study_.summary);
+    job_.summary["seconds"]["read"] =
+        std::round(std::chrono::duration<double, std::milli>(Clock::now() - start_).count()) / 1000;
+    RunReport& report = job_.report;
+    report.spec = study_.data->spec;
+    report.logs = study_.data;
+    report.verdict = study_.verdict;
+    report.notes = study_.notes;
+  }
+
+  Json fit() {
+    fit_world();
+    // A whole run of this very config holds all that a fit would write, and more.
+    if (!job_.folder.has_finished("policy.pt")) return job_.finish();
+    job_.summary["verdict"] = job_.report.verdict;
+    return job_.summary;
+  }
+
+  Json run() {
+    fit_world();
+    const Problem problem = make_problem();
+    const Trained clone = train_clone(problem);
+    const Starts starts =
+        logged_starts(study_.data, study_.split.validation, world_.window(), world_.horizon());
+    PenaltyOptions judged = world_.scoring_penalty();
+    judged.move_cost = penalty_.move_cost;
+    const Trained agent = job_.train_agent(
+        {world_key_, config_.resolved["reward"], config_.resolved["penalty"]}, problem,
+        BestPolicy(world_.environment(world_.training_members(), starts, judged), kValidationLanes,
+                   Rng(config_.seed).fork("validation")));
+    const auto policy = job_.export_policy(problem.spec, agent, world_.region->script());
+    score(*policy, *nn::load_policy(compile_policy(problem.spec, clone), "the clone"));
+    job_.files[kWorldFile] = world_.save(study_.split.test).serialise();
+    return job_.finish();
+  }
+
+ private:
+  [[nodiscard]] Rng rng(std::string_view stage) const { return Rng(config_.seed).fork(stage); }
+
+  void fit_world() {
+    world_key_ = {study_.inputs, study_.given_dynamics ? adopt_dynamics() : fit_dynamics()};
+    const ForecastQuality quality(study_, world_);
+    quality.judge(job_.report.verdict);
+    job_.report.forecasts = quality.examples;
+    job_.report.forecast_errors = quality.errors;
+    job_.summary["forecast_rmse"] = quality.json(study_.data->spec);
+    forecast_headline_ = {
+        "Forecast error", report::percent(quality.ratio),
+        fmt::format("of that of assuming no change, {} steps ahead", quality.judged_steps)};
+    job_.stages.lap("dynamics");
+
+    world_key_.push_back(fit_density());
+    if (!world_.outcomes.reward && !world_.outcomes.termination) return;
+    world_key_.push_back(
+        job_.stages.run("outcomes", study_.inputs, world_.outcomes, [&](const TrainOptions&) {
+          for (auto* model : {&world_.outcomes.reward, &world_.outcomes.termination}) {
+            if (*model) (*model)->fit(*study_.data, study_.learnable, rng("outcomes"));
+          }
+        }));
+  }
+
+  std::string fit_dynamics() {
+    FittedEnsemble fitted;
+    const Json inputs = {study_.inputs, config_.resolved["dynamics"]};
+    std::string key = job_.stages.run("dynamics", inputs, fitted, [&](const TrainOptions& options) {
+      EnsembleTrainer trainer(config_.dynamics.lstm, *study_.data, study_.learnable,
+                              session_.hardware, rng("dynamics"));
+      fitted.metrics = train(trainer, options);
+      fitted.ensemble = trainer.result();
+      fitted.choices = trainer.choices().dump();
+    });
+    world_.ensemble = fitted.ensemble;
+    job_.record_choices("dynamics", Json::parse(fitted.choices));
+    job_.record_curves(fitted.metrics);
+    Script script = fitted.ensemble.script();
+    job_.files["dynamics.pt"] = nn::compile(script, world_.window());
+    script.data.texts["window"] = std::to_string(world_.window());
+    job_.files["dynamics.safetensors"] = script.data.serialise();
+    return key;
+  }
+
+  std::string adopt_dynamics() {
+    world_.given = study_.given_dynamics;
+    Matrix& noise = world_.ensemble.residuals;
+    noise = one_step_residuals(*world_.given, *study_.data,
+                               thinned(anchors(study_.split.validation, world_.window(), 1), 1024));
+    if (!noise.allFinite())
+      throw InputError("{}: its output is not finite on the logged rows.", config_.dynamics.file);
+    noise.rowwise() -= noise.colwise().mean().eval();
+    job_.files["dynamics.pt"] = study_.given_dynamics_file;
+    job_.record_choices("dynamics", {{"window", world_.window()}});
+    return key_of(Json{fingerprint(study_.given_dynamics_file), world_.window()});
+  }
+
+  std::string fit_density() {
+    Region& region = *world_.region;
+    std::string key = job_.stages.run(
+        "density", {study_.inputs, config_.resolved["density"]}, region,
+        [&](const TrainOptions&) { region.fit(*study_.data, study_.split, rng("density")); });
+    check_goal(config_, study_, region, job_.report.verdict);
+    job_.record_choices("density", region.choices());
+    job_.summary["region"] = region.figures();
+    job_.report.region_columns = region.columns();
+    job_.report.region = std::bind_front(&Region::measure, world_.region);
+    job_.stages.lap("density");
+    return key;
+  }
+
+  Problem make_problem() {
+    penalty_.size = penalty_.size_for(study_.rewards, config_.discount);
+    penalty_.move_cost =
+        penalty_.move_cost.value_or(move_cost_for(*study_.data, study_.learnable, study_.rewards));
+    job_.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
+    const Starts starts =
+        logged_starts(study_.data, study_.learnable, world_.window(), kRolloutSteps);
+    return {.spec = study_.data->spec,
+            .discount = config_.discount,
+            .environment = world_.environment(world_.training_members(), starts, penalty_),
+            // A policy that pays for moves must see its last action.
+            .window = std::max(world_.window(), *penalty_.move_cost > 0 ? 2 : 1),
+            .reward_mean = study_.rewards.mean,
+            .reward_span = study_.rewards.span,
+            .penalty_schedule = penalty_.parsed_schedule(),
+            .hardware = session_.hardware,
+            .logs = study_.data,
+            .training = study_.learnable,
+            .reward = world_.reward()};
+  }
+
+  Trained train_clone(Problem problem) {
+    problem.window = world_.window();  // So that no key of the reward or the penalty retrains it.
+    Trained clone;
+    job_.stages.run("clone", {study_.inputs, problem.window}, clone,
+                    [&](const TrainOptions& options) {
+                      Clone agent({}, problem, rng("clone"));
+                      train(agent, options);
+                      clone = {agent.policy().script(), problem.window};
+                    });
+    return clone;
+  }
+
+  void score(Policy& policy, Policy& clone) {
+    const Trial trial(study_, world_, policy, clone);
+    RunReport& report = job_.report;
+    trial.judge(study_, world_, report.verdict);
+    job_.summary["score"] = trial.json();
+    report.scores = {trial.policy_score, trial.clone_score};
+    report.paths = trial.paths;
+    report.headlines = {{"Estimated return", report::number(trial.policy_score.mean_return),
+                         fmt::format("over {} steps in the world model", trial.steps)},
+                        {"Gain over the logged controller", report::number(trial.gain.mean),
+                         fmt::format("95% interval {} to {}", report::number(trial.gain.low),
+                                     report::number(trial.gain.high))},
+                        {"Leaves the data", report::percent(trial.avoidable_entry_rate),
+                         "of rollouts that could have stayed"},
+                        forecast_headline_};
+    report.notes.emplace_back(
+        "Returns are the world model's estimates. Where the plant differs from its logs, as in a "
+        "colder "
+        "room, the policy can settle with a steady offset.");
+  }
+
+  const Config& config_;
+  const Session& session_;
+  Clock::time_point start_ = Clock::now();
+  Study study_;
+  Job job_;
+  World world_;
+  PenaltyOptions penalty_ = config_.penalty;
+  Json world_key_;
+  report::Headline forecast_headline_;
+};
+
+}  // namespace
+
+Json check(const Config& config, const Session& session) {
+  require_logs(config, "check");
+  Study study(config, session.hardware);
+  Region region(config.region, study.data->spec, config.density.make());
+  region.fit(*study.data, study.split, Rng(config.seed).fork("density"));
+  check_goal(config, study, region, study.verdict);
+  study.summary["verdict"] = study.verdict;
+  study.summary["notes"] = study.notes;
+  return study.summary;
+}
+
+Json fit(const Config& config, const fs::path& out, const Session& session) {
+  require_logs(config, "fit");
+  return OfflineJob(config, out, session).fit();
+}
+
+Json run(const Config& config, const fs::path& out, const Session& session) {
+  return config.env ? run_online(config, out, session) : OfflineJob(config, out, session).run();
+}
+
+}  // namespace inlier

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "inlier/envs/model_environment.hpp"
+#include "inlier/pipeline/config.hpp"
+#include "inlier/world_model/step_model.hpp"
+
+namespace inlier {
+
+/// The reward and the ends of episodes, where those are learned from the logs.
+struct Outcomes {
+  Outcomes(const Config& config, const Spec& spec);
+  void checkpoint(Checkpoint& keep);
+
+  std::optional<StepModel> reward;
+  std::optional<StepModel> termination;
+};
+
+/// All that was learned from the logs, and the environments that it makes.
+struct World {
+  using MakeEnvironment = std::function<std::unique_ptr<Environment>(int lanes)>;
+  using Members = std::vector<std::shared_ptr<const Dynamics>>;
+
+  World(const Config& job, std::shared_ptr<const Dataset> data);
+
+  /// Without members where the user brought a model, which is then `given`.
+  Ensemble ensemble;
+  std::shared_ptr<const Dynamics> given;
+  std::shared_ptr<Region> region;
+  Outcomes outcomes;
+  RewardRange rewards;
+  std::shared_ptr<const Dataset> logs;
+  const Config& config;
+
+  [[nodiscard]] Members members() const;
+  /// The members that the policy learns in, and those that it never meets before it is scored.
+  [[nodiscard]] Members training_members() const;
+  [[nodiscard]] Members held_out_members() const;
+  /// The held-out members, or the only model where there is just one.
+  [[nodiscard]] Members scoring_members() const;
+  [[nodiscard]] int window() const { return members().front()->window(); }
+  [[nodiscard]] Reward reward() const;
+
+  /// Steps in a rollout that is scored: long enough for the discount to have faded.
+  [[nodiscard]] int horizon() const;
+  [[nodiscard]] MakeEnvironment environment(Members models, Starts starts,
+                                            const PenaltyOptions& penalty) const;
+  /// A penalty that measures a policy, and changes neither its reward nor its episodes.
+  [[nodiscard]] PenaltyOptions scoring_penalty() const;
+
+  /// Saves it with an excerpt of the logs' `test` rows, so that a run's folder stands alone.
+  [[nodiscard]] Archive save(const Part& test);
+  /// `test` receives the rows to start from.
+  static World load(const Config& config, const std::filesystem::path& folder, Part& test);
+
+ private:
+  void keep_learned(Checkpoint& keep);
+};
+
+inline constexpr const char* kWorldFile = "world.safetensors";
+
+}  // namespace inlier

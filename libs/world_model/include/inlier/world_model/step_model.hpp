@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "inlier/core/environment.hpp"
+#include "inlier/core/features.hpp"
+#include "inlier/kernels/mlp.hpp"
+
+namespace inlier {
+
+/// A small network from a row and the next state to one number: a logged reward, or the chance
+/// that the plant ends the episode.
+class StepModel {
+ public:
+  enum class Target : std::uint8_t { reward, termination };
+
+  StepModel(const Spec& spec, Target target);
+
+  void fit(const Dataset& data, const Part& part, Rng rng);
+  /// Has the signature of a Reward.
+  void operator()(const History& history, ConstRows next, std::span<float> out) const;
+  void checkpoint(Checkpoint& keep);
+
+ private:
+  void encode(std::span<const float> row, std::span<const float> next_state, float* out) const;
+
+  Target target_;
+  Encoder encoder_;
+  kernels::Mlp mlp_;
+  kernels::Buffer parameters_;
+  float mean_ = 0;
+  float scale_ = 1;
+};
+
+}  // namespace inlier

@@ -1,0 +1,78 @@
+#include "inlier/world_model/step_model.hpp"
+
+#include <algorithm>
+
+#include "inlier/nn/regression.hpp"
+
+namespace inlier {
+namespace {
+
+using Link = nn::Regression::Link;
+
+Link link_for(StepModel::Target target) {
+  return target == StepModel::Target::reward ? Link::identity : Link::logistic;
+}
+
+}  // namespace
+
+StepModel::StepModel(const Spec& spec, Target target)
+    : target_(target),
+      encoder_(spec),
+      mlp_(2 * encoder_.size(), std::array{64, 64}, 1),
+      parameters_(mlp_.size) {}
+
+// The next row's action is not yet chosen, so this row's stands in for it.
+void StepModel::encode(std::span<const float> row, std::span<const float> next_state,
+                       float* out) const {
+  std::vector<float> next(row.begin(), row.end());
+  std::ranges::copy(next_state, next.begin());
+  encoder_.encode(row, out);
+  encoder_.encode(next, out + encoder_.size());
+}
+
+void StepModel::fit(const Dataset& data, const Part& part, Rng rng) {
+  const std::vector<std::int64_t> rows = thinned(anchors(part, 1, 1), 500'000);
+  Matrix inputs(rows.size(), 2 * encoder_.size());
+  Matrix targets(rows.size(), 1);
+  for (int i = 0; i < inputs.rows(); ++i) {
+    const std::int64_t row = rows[i];
+    encode(data.window(row, 1), data.window(row + 1, 1).first(data.spec.state_size()),
+           &inputs(i, 0));
+    const Episode& episode = *std::ranges::upper_bound(data.episodes, row, {}, &Episode::end);
+    const bool ends = episode.terminated && row + 2 == episode.end;
+    targets(i, 0) = target_ == Target::reward ? data.rewards[row] : static_cast<float>(ends);
+  }
+  if (target_ == Target::reward) {
+    mean_ = static_cast<float>(targets.cast<double>().mean());
+    targets.array() -= mean_;
+    scale_ = static_cast<float>(targets.cast<double>().norm() / std::sqrt(rows.size()));
+    if (scale_ > 0) targets /= scale_;
+  }
+  constexpr std::int64_t kUpdates = 12'000;
+  nn::Regression regression(mlp_, std::move(inputs), std::move(targets), link_for(target_),
+                            kUpdates, rng);
+  Metrics unused;
+  for (std::int64_t update = 0; update < kUpdates; ++update) regression.step(unused);
+  parameters_ = regression.parameters();
+}
+
+void StepModel::operator()(const History& history, ConstRows next, std::span<float> out) const {
+  const int lanes = history.lanes();
+  Matrix inputs(lanes, 2 * encoder_.size());
+  for (int lane = 0; lane < lanes; ++lane)
+    encode(history.row(lane), row_span(next, lane), &inputs(lane, 0));
+  kernels::MlpPass pass(mlp_, lanes);
+  pass.forward(parameters_.data(), kernels::view_of(inputs), {0, lanes});
+  for (int lane = 0; lane < lanes; ++lane) {
+    out[lane] =
+        mean_ + scale_ * nn::Regression::apply(link_for(target_), pass.outputs().data[lane]);
+  }
+}
+
+void StepModel::checkpoint(Checkpoint& keep) {
+  keep("parameters", std::span<float>(parameters_));
+  keep("mean", mean_);
+  keep("scale", scale_);
+}
+
+}  // namespace inlier
