@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "commands.hpp"
+#include "inlier/data/draft.hpp"
 
 namespace inlier::cli {
 namespace {
@@ -51,6 +52,15 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   app.option_defaults()->always_capture_default();
   Command chosen;
   const char* const env_help = "A built-in plant: its kind, or a JSON object like a config's env";
+
+  std::vector<std::filesystem::path> logs;
+  add(app, chosen, "init", "Print a starting config from a log's columns",
+      [&] {
+        fmt::print("{}", draft_config(logs));
+        return 0;
+      })
+      ->add_option("LOG", logs, "One or more logs")
+      ->required();
 
   CollectArguments collect;
   CLI::App* command = add(app, chosen, "collect", "Write logs from a built-in plant",

@@ -17,15 +17,12 @@ def reset(self) -> None:
     self.past_actions = self.past_actions.new_zeros([0])
 
 def checked(self, observation: Tensor) -> Tensor:
-    if observation.dim() != 2 or observation.size(1) != {states}:
-        raise ValueError("expected observations of shape [B, {states}]")
+    assert observation.dim() == 2 and observation.size(1) == {states}, "expected observations of shape [B, {states}]"
     return observation.detach().float()
 
 def act(self, observations: Tensor, actions: Tensor) -> Tensor:
-    if observations.dim() != 3 or observations.size(1) != {window} or observations.size(2) != {states}:
-        raise ValueError("expected observations of shape [B, {window}, {states}]")
-    if actions.size() != [observations.size(0), {window} - 1, {actions}]:
-        raise ValueError("expected actions of shape [B, {window} - 1, {actions}]")
+    assert observations.dim() == 3 and observations.size(1) == {window} and observations.size(2) == {states}, "expected observations of shape [B, {window}, {states}]"
+    assert actions.size() == [observations.size(0), {window} - 1, {actions}], "expected actions of shape [B, {window} - 1, {actions}]"
     states = observations.float()
     states = torch.where(torch.isfinite(states), states, self.state_mean)
     applied = actions.float()
@@ -39,8 +36,7 @@ def forward(self, observation: Tensor) -> Tensor:
     if self.past_states.dim() == 1:
         self.past_states = state.repeat([1, {window}, 1])
         self.past_actions = self.action_mean.repeat([state.size(0), {window}, 1])
-    if state.size(0) != self.past_states.size(0):
-        raise ValueError("the batch size changed; call reset() first")
+    assert state.size(0) == self.past_states.size(0), "the batch size changed; call reset() first"
     state = torch.where(torch.isfinite(state), state, self.past_states[:, -1:])
     self.past_states = torch.cat([self.past_states[:, 1:], state], 1)
     action = self.act(self.past_states, self.past_actions[:, 1:])

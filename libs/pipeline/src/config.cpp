@@ -36,7 +36,11 @@ void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   read_reward(key, config);
   section(key, "density", [&](Keys& inner) {
     config.region.keys(inner);
-    const Spec shape{.observations = std::vector<Variable>(config.data.observations.size())};
+    Spec shape;
+    for (const auto& variable : config.data.observations)
+      shape.observations.push_back({variable.name});
+    for (const auto& variable : config.data.disturbances)
+      shape.disturbances.push_back({variable.name});
     config.density = registry.densities.read(inner, default_density_kind(config.region, shape));
   });
   key.section("penalty", config.penalty);

@@ -11,10 +11,8 @@ namespace {
 // Members run side by side, along a leading dimension.
 constexpr auto kForward = R"(
 def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
-    if observations.dim() != 3 or observations.size(1) != {window} or observations.size(2) != {n}:
-        raise ValueError("expected observations of shape [B, {window}, {n}]")
-    if actions.size() != [observations.size(0), {window}, {inputs}]:
-        raise ValueError("expected actions of shape [B, {window}, {inputs}]")
+    assert observations.dim() == 3 and observations.size(1) == {window} and observations.size(2) == {n}, "expected observations of shape [B, {window}, {n}]"
+    assert actions.size() == [observations.size(0), {window}, {inputs}], "expected actions of shape [B, {window}, {inputs}]"
     rows = torch.cat([observations, actions[:, :, {m}:], actions[:, :, :{m}]], 2).float()
     encoded = self.dynamics_encode(rows)
     hidden = encoded.new_zeros([{members}, encoded.size(0), {units}])
