@@ -1,5 +1,5 @@
 inlier_library(cli
   PUBLIC inlier::pipeline
-  PRIVATE inlier::report CLI11::CLI11 indicators::indicators)
+  PRIVATE inlier::report inlier::reproduce CLI11::CLI11 indicators::indicators)
 target_compile_definitions(inlier_cli PRIVATE INLIER_VERSION="${PROJECT_VERSION}")
 inlier_program(inlier main.cpp inlier::cli)

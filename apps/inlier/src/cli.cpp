@@ -107,6 +107,20 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
       ->add_option("DIR", folder, "The run's folder")
       ->required();
 
+  ReproduceArguments reproduce;
+  command = add(app, chosen, "reproduce", "A paper's experiment, with its figures beside ours",
+                [&] { return reproduce_command(reproduce); });
+  command->add_option("PAPER", reproduce.paper, "Which one")
+      ->required()
+      ->check(CLI::IsMember({"gmm-q", "density-guided"}));
+  command->add_option("--out", reproduce.out, "The folder for its report")->required();
+  command->add_flag("--quick", reproduce.quick, "Only show that it runs, in seconds");
+  command->add_option("--seed", reproduce.seed, "Decides every random draw")
+      ->check(CLI::NonNegativeNumber);
+  command->add_option("--seeds", reproduce.seeds, "Agents for each row of density-guided")
+      ->check(CLI::Range(1, 100));
+  add_threads(command, reproduce.threads);
+
   add(app, chosen, "list", "Environments, densities and agents, with their keys and defaults",
       [&] { return list_command(registry); });
 

@@ -43,6 +43,16 @@ struct EvaluateArguments {
 };
 int evaluate_command(const EvaluateArguments& arguments, const Registry& registry);
 
+struct ReproduceArguments {
+  std::string paper;
+  std::string out;
+  bool quick = false;
+  std::int64_t seed = 1;
+  int seeds = 3;
+  int threads = 1;
+};
+int reproduce_command(const ReproduceArguments& arguments);
+
 int act_command(const std::string& folder);
 int list_command(const Registry& registry);
 

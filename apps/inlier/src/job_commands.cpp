@@ -4,8 +4,7 @@
 #include "commands.hpp"
 #include "inlier/pipeline/pipeline.hpp"
 #include "inlier/report/text.hpp"
-#include "interrupts.hpp"
-#include "progress.hpp"
+#include "terminal_session.hpp"
 
 namespace inlier::cli {
 namespace {
@@ -63,31 +62,19 @@ int print_summary(const Json& summary, const JobArguments& arguments) {
   fmt::println("Verdict: {}", status);
   for (const Json& reason : summary["verdict"]["reasons"])
     fmt::println("  - {}", reason.get<std::string>());
-  if (!arguments.out.empty()) {
-    fmt::println("Report: {}",
-                 fs::absolute(fs::path(arguments.out) / "report.html").lexically_normal().string());
-  }
+  if (!arguments.out.empty()) print_report_path(arguments.out);
   return exit_status;
 }
 
 int with_progress(Json (*job)(const Config&, const fs::path&, const Session&),
                   const JobArguments& arguments, const Registry& registry) {
   const Config config = load_config(arguments.config, arguments.settings, registry);
-  catch_interrupts();
   Json summary;
   {
-    ProgressDisplay display;
-    summary =
-        job(config, arguments.out,
-            {.hardware = arguments.hardware,
-             .redo = arguments.redo,
-             .checkpoint_seconds = arguments.checkpoint_seconds,
-             .on_progress =
-                 [&](std::string_view stage, const Progress& progress, std::string_view detail) {
-                   display.update(stage, progress, detail);
-                   stop_if_interrupted();
-                 },
-             .on_note = [&](const std::string& note) { display.note(note); }});
+    Session session = terminal_session(arguments.hardware);
+    session.redo = arguments.redo;
+    session.checkpoint_seconds = arguments.checkpoint_seconds;
+    summary = job(config, arguments.out, session);
   }
   return print_summary(summary, arguments);
 }
