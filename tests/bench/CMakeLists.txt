@@ -1,3 +1,5 @@
 inlier_benchmark(sac inlier::agents inlier::envs)
 inlier_benchmark(kde inlier::density)
 inlier_benchmark(region inlier::density inlier::envs)
+inlier_benchmark(mixture inlier::density)
+inlier_benchmark(gmm_q inlier::agents inlier::envs)

@@ -39,7 +39,9 @@ TEST(Mixture, StaysInLogSpaceFarFromEveryUnit) {
   mixture.add(round_unit({0}));
   mixture.add(round_unit({10}));
   EXPECT_NEAR(mixture.log_density(std::array{1000.0F}), -490051.612086, 1e-6);
-  EXPECT_EQ(mixture.shares(std::array{1000.0F}), (std::vector{0.0, 1.0}));
+  std::array<double, 2> shares{};
+  mixture.shares(std::array{1000.0F}, shares);
+  EXPECT_EQ(shares, (std::array{0.0, 1.0}));
 }
 
 TEST(Mixture, HoldsADensityThatOverflowsOutsideLogSpace) {
@@ -168,6 +170,7 @@ TEST(Mixture, RefusesWhatItCannotLearnFrom) {
   EXPECT_THROW(mixture.online_step(std::array{NAN}, 0.9, Forgetting::local), InputError);
   EXPECT_THROW(mixture.batch_step(Matrix{{INFINITY}}), InputError);
   EXPECT_THROW(mixture.batch_step(Matrix{{1, 2}}), InputError);
+  EXPECT_THROW(empty(Mixture::kMaxDimensions + 1), InputError);
   EXPECT_THROW(fit_mixture(Matrix(0, 1), std::array{0.0}, {}, rng), InputError);
   EXPECT_THROW(fit_mixture(Matrix{{1}}, std::array{0.0}, {.units = 4097}, rng), InputError);
 }

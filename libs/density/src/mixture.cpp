@@ -34,6 +34,10 @@ void require_finite(bool finite) {
 Mixture::Mixture(std::vector<double> floors, std::vector<double> periods)
     : floors_(std::move(floors)), periods_(std::move(periods)) {
   require_columns(periods_.size(), floors_.size());
+  if (dimensions() > kMaxDimensions) {
+    throw InputError("a mixture takes at most {} columns, not {}. Choose fewer, or another kind.",
+                     kMaxDimensions, dimensions());
+  }
   const auto usable = [](double floor) { return floor >= 1e-100 && floor <= 1e100; };
   if (floors_.empty() || !std::ranges::all_of(floors_, usable)) {
     throw InputError("a mixture needs a variance floor from 1e-100 to 1e100 for each column.");
@@ -57,6 +61,7 @@ void Mixture::sum_weights() {
 }
 
 Gaussian Mixture::unit(int index) const {
+  if (index < 0 || index >= size_) throw Error("the mixture has no unit {}", index);
   const Table units = table();
   const double* fields = units.unit(index);
   Gaussian result{fields[Table::kWeight * kBlock], Eigen::VectorXd(dimensions()),
@@ -70,50 +75,59 @@ Gaussian Mixture::unit(int index) const {
   return result;
 }
 
-void Mixture::add(const Gaussian& unit) {
+void Mixture::put(int index, const Gaussian& unit) {
   require_columns(unit.mean.size(), floors_.size());
   require_columns(unit.covariance.rows(), floors_.size());
   require_columns(unit.covariance.cols(), floors_.size());
   require_finite(std::isfinite(unit.weight) && unit.mean.allFinite() &&
                  unit.covariance.allFinite());
   if (unit.weight <= 0) throw InputError("a unit's weight must be above 0, not {}.", unit.weight);
-  if (size_ == kMaxUnits) throw InputError("a mixture holds at most {} units.", kMaxUnits);
+  if (index < 0 || index > size_) throw Error("the mixture has no unit {}", index);
+  if (index == kMaxUnits) throw InputError("a mixture holds at most {} units.", kMaxUnits);
 
-  if (size_++ % kBlock == 0)
+  if (index == size_ && size_++ % kBlock == 0)
     fields_.resize(fields_.size() + Table{.dimensions = dimensions()}.fields());
   const Table units = table();
-  double* fields = units.unit(size_ - 1);
+  double* fields = units.unit(index);
   fields[Table::kWeight * kBlock] = unit.weight;
   for (int j = 0, field = units.covariance(); j < dimensions(); ++j) {
     fields[(Table::kMean + j) * kBlock] = wrapped(unit.mean[j], periods_[j]);
     for (int k = 0; k <= j; ++k, ++field) fields[field * kBlock] = unit.covariance(j, k);
   }
-  mixture_kernels().factorise(units, size_ - 1);
+  mixture_kernels(dimensions()).factorise(units, index);
   sum_weights();
+}
+
+void Mixture::raise(std::span<const double> amounts, double factor) {
+  require_columns(amounts.size(), size_);
+  const Table units = table();
+  for (int index = 0; index < size_; ++index) {
+    units.unit(index)[(Table::kMean + dimensions() - 1) * kBlock] += factor * amounts[index];
+  }
 }
 
 double Mixture::log_density(std::span<const float> point) const {
   require_columns(point.size(), floors_.size());
-  return mixture_kernels().weigh(table(), point.data(), nullptr) - log_total_weight_;
+  return mixture_kernels(dimensions()).weigh(table(), point.data(), nullptr) - log_total_weight_;
 }
 
-std::vector<double> Mixture::shares(std::span<const float> point) const {
+void Mixture::shares(std::span<const float> point, std::span<double> out) const {
   require_columns(point.size(), floors_.size());
-  std::vector<double> result(size_);
-  mixture_kernels().weigh(table(), point.data(), result.data());
-  return result;
+  require_columns(out.size(), size_);
+  mixture_kernels(dimensions()).weigh(table(), point.data(), out.data());
 }
 
 Conditional Mixture::condition(std::span<const float> given) const {
   Conditional result;
-  condition(given, {}, {&result, 1});
+  const std::size_t head = given.empty() ? 0 : given.size() - 1;  // The split that is unrolled.
+  condition(given.first(head), given.subspan(head), {&result, 1});
   return result;
 }
 
 void Mixture::condition(std::span<const float> head, std::span<const float> tails,
                         std::span<Conditional> out) const {
   require_columns(head.size() * out.size() + tails.size(), (floors_.size() - 1) * out.size());
-  mixture_kernels().condition(table(), head, tails.data(), out);
+  mixture_kernels(dimensions()).condition(table(), head, tails.data(), out);
   for (Conditional& result : out) result.log_density -= log_total_weight_;
 }
 
@@ -121,7 +135,7 @@ void Mixture::online_step(std::span<const float> point, double lambda, Forgettin
   require_columns(point.size(), floors_.size());
   require_finite(std::ranges::all_of(point, [](float value) { return std::isfinite(value); }));
   if (!(lambda > 0 && lambda <= 1)) throw InputError("lambda must be in (0, 1], not {}.", lambda);
-  mixture_kernels().online_step(table(), point.data(), lambda, forgetting);
+  mixture_kernels(dimensions()).online_step(table(), point.data(), lambda, forgetting);
   sum_weights();
 }
 
@@ -133,7 +147,7 @@ double Mixture::batch_step(ConstRows points, double inertia) {
   std::vector<Octet> moments(fields_.size());
   Table sums = units;
   sums.data = moments.front().unit;
-  const double log_likelihood = mixture_kernels().accumulate(units, points, sums);
+  const double log_likelihood = mixture_kernels(dimensions()).accumulate(units, points, sums);
   const double mean_log_density = log_likelihood / points.rows() - log_total_weight_;
 
   for (int index = 0; index < size_; ++index) {
@@ -152,7 +166,7 @@ double Mixture::batch_step(ConstRows points, double inertia) {
       }
     }
   }
-  mixture_kernels().factorise(units, 0);
+  mixture_kernels(dimensions()).factorise(units, 0);
   sum_weights();
   return mean_log_density;
 }

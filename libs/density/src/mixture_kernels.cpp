@@ -58,6 +58,7 @@ HWY_INLINE Vec offset(const Table& table, const double* units, int column, float
 HWY_INLINE Vec unexplained(Vec value, const double* factor, int row, const double* residuals,
                            int begin, int end) {
   const double* slopes = factor + Table::triangle(row) * kBlock;
+  HWY_UNROLL(5)
   for (int k = begin; k < end; ++k) value = hn::NegMulAdd(get(slopes, k), get(residuals, k), value);
   return value;
 }
@@ -67,6 +68,7 @@ HWY_INLINE Vec distance(const Table& table, const double* units, const float* po
                         double* residuals) {
   const double* factor = units + table.factor() * kBlock;
   Vec sum = all(0);
+  HWY_UNROLL(5)
   for (int j = 0; j < columns; ++j) {
     const Vec residual = unexplained(offset(table, units, j, point[j]), factor, j, residuals, 0, j);
     put(residual, residuals, j);
@@ -115,9 +117,11 @@ HWY_INLINE void factorise_units(const Table& table, double* units, double* work)
   const auto used = hn::Gt(weight, all(0));
   Vec log_peak = hn::Log(kTag, hn::Max(weight, all(kLeastWeight)));
   Vec product = all(1);
+  HWY_UNROLL(5)
   for (int j = 0; j < table.dimensions; ++j) {
     const int row = Table::triangle(j);
     Vec pivot = get(covariance, row + j);
+    HWY_UNROLL(5)
     for (int k = 0; k < j; ++k) {
       const Vec scaled = unexplained(get(covariance, row + k), factor, k, work, 0, k);
       const Vec slope = hn::Mul(scaled, get(units, table.precision() + k));
@@ -154,7 +158,7 @@ void factorise(const Table& table, int first) {
   }
 }
 
-double weigh(const Table& table, const float* point, double* shares) {
+HWY_INLINE double weigh(const Table& table, const float* point, double* shares) {
   double* relative = scratch(table.padded_size() + table.dimensions * kBlock);
   const Total total = expect(table, point, relative, relative + table.padded_size());
   for (int u = 0; shares != nullptr && u < table.size; ++u) shares[u] = relative[u] / total.sum;
@@ -162,8 +166,8 @@ double weigh(const Table& table, const float* point, double* shares) {
 }
 
 // Eqs. 22 to 26 of Agostini and Celaya, with the work on the head done once.
-void condition(const Table& table, std::span<const float> head, const float* tails,
-               std::span<Conditional> out) {
+HWY_INLINE void condition(const Table& table, std::span<const float> head, const float* tails,
+                          std::span<Conditional> out) {
   const int begin = static_cast<int>(head.size());
   const int last = table.dimensions - 1;
   const int padded = table.padded_size();
@@ -174,12 +178,14 @@ void condition(const Table& table, std::span<const float> head, const float* tai
     const double* units = table.unit(u);
     const double* factor = units + table.factor() * kBlock;
     const Vec head_distance = distance(table, units, head.data(), begin, residuals);
+    HWY_UNROLL(5)
     for (int j = begin; j <= last; ++j) {
       put(unexplained(all(0), factor, j, residuals, 0, begin), from_head, j);
     }
     const float* tail = tails;
     for (std::size_t i = 0; i < out.size(); ++i) {
       Vec squared = head_distance;
+      HWY_UNROLL(5)
       for (int j = begin; j < last; ++j) {
         const Vec start = hn::Add(offset(table, units, j, *tail++), get(from_head, j));
         const Vec residual = unexplained(start, factor, j, residuals, begin, j);
@@ -214,7 +220,8 @@ void condition(const Table& table, std::span<const float> head, const float* tai
 }
 
 // Eqs. 13 to 17, on centred moments, which do not cancel as raw sums do.
-void online_step(const Table& table, const float* point, double lambda, Forgetting forgetting) {
+HWY_INLINE void online_step(const Table& table, const float* point, double lambda,
+                            Forgetting forgetting) {
   double* shares = scratch(table.padded_size() + table.dimensions * kBlock);
   double* work = shares + table.padded_size();
   const double to_share = 1 / expect(table, point, shares, work).sum;
@@ -238,11 +245,13 @@ void online_step(const Table& table, const float* point, double lambda, Forgetti
     const Vec rate = hn::Div(gain, weight);
     const Vec rest = hn::Sub(all(1), rate);
     int field = table.covariance();
+    HWY_UNROLL(5)
     for (int j = 0; j < table.dimensions; ++j) {
       put(offset(table, units, j, point[j]), work, j);
       const Vec move = hn::Mul(rate, get(work, j));
       put(wrapped(hn::Add(get(units, Table::kMean + j), move), table.periods[j]), units,
           Table::kMean + j);
+      HWY_UNROLL(5)
       for (int k = 0; k <= j; ++k, ++field) {
         put(hn::Mul(rest, hn::MulAdd(move, get(work, k), get(units, field))), units, field);
       }
@@ -251,7 +260,7 @@ void online_step(const Table& table, const float* point, double lambda, Forgetti
   }
 }
 
-double accumulate(const Table& table, const ConstRows& points, const Table& sums) {
+HWY_INLINE double accumulate(const Table& table, const ConstRows& points, const Table& sums) {
   double* shares = scratch(table.padded_size() + table.dimensions * kBlock);
   double* work = shares + table.padded_size();
   double log_likelihood = 0;
@@ -266,10 +275,12 @@ double accumulate(const Table& table, const ConstRows& points, const Table& sums
       double* moments = sums.unit(u);
       put(hn::Add(get(moments, Table::kWeight), share), moments, Table::kWeight);
       int field = table.covariance();
+      HWY_UNROLL(5)
       for (int j = 0; j < table.dimensions; ++j) {
         put(offset(table, units, j, point[j]), work, j);
         const Vec weighted = hn::Mul(share, get(work, j));
         put(hn::Add(get(moments, Table::kMean + j), weighted), moments, Table::kMean + j);
+        HWY_UNROLL(5)
         for (int k = 0; k <= j; ++k, ++field) {
           put(hn::MulAdd(weighted, get(work, k), get(moments, field)), moments, field);
         }
@@ -279,7 +290,48 @@ double accumulate(const Table& table, const ConstRows& points, const Table& sums
   return log_likelihood;
 }
 
-MixtureKernels kernels() { return {factorise, weigh, condition, online_step, accumulate}; }
+// The same kernels with their loops over columns unrolled. 0 stands for any number of columns.
+template <int kColumns>
+struct Unrolled {
+  static HWY_INLINE Table fixed(Table table) {
+    if constexpr (kColumns > 0) table.dimensions = kColumns;
+    return table;
+  }
+  static double weigh_point(const Table& table, const float* point, double* shares) {
+    return weigh(fixed(table), point, shares);
+  }
+  static void condition_on(const Table& table, std::span<const float> head, const float* tails,
+                           std::span<Conditional> out) {
+    if constexpr (kColumns > 0) {
+      if (head.size() == kColumns - 2)
+        return condition(fixed(table), head.first(kColumns - 2), tails, out);
+      return Unrolled<0>::condition_on(table, head, tails, out);
+    }
+    condition(fixed(table), head, tails, out);
+  }
+  static void step(const Table& table, const float* point, double lambda, Forgetting forgetting) {
+    online_step(fixed(table), point, lambda, forgetting);
+  }
+  static double add(const Table& table, const ConstRows& points, const Table& sums) {
+    return accumulate(fixed(table), points, fixed(sums));
+  }
+  static constexpr MixtureKernels kAll = {factorise, weigh_point, condition_on, step, add};
+};
+
+const MixtureKernels* kernels(int dimensions) {
+  switch (dimensions) {
+    case 2:
+      return &Unrolled<2>::kAll;
+    case 3:
+      return &Unrolled<3>::kAll;
+    case 4:
+      return &Unrolled<4>::kAll;
+    case 5:
+      return &Unrolled<5>::kAll;
+    default:
+      return &Unrolled<0>::kAll;
+  }
+}
 
 }  // namespace
 }  // namespace inlier::HWY_NAMESPACE
@@ -290,9 +342,8 @@ namespace inlier {
 
 HWY_EXPORT(kernels);
 
-const MixtureKernels& mixture_kernels() {
-  static const MixtureKernels best = HWY_DYNAMIC_DISPATCH(kernels)();
-  return best;
+const MixtureKernels& mixture_kernels(int dimensions) {
+  return *HWY_DYNAMIC_DISPATCH(kernels)(dimensions);
 }
 
 }  // namespace inlier

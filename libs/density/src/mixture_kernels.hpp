@@ -52,6 +52,6 @@ struct MixtureKernels {
 };
 
 /// The best that this processor runs.
-const MixtureKernels& mixture_kernels();
+const MixtureKernels& mixture_kernels(int dimensions);
 
 }  // namespace inlier

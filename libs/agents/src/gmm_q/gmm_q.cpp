@@ -1,7 +1,6 @@
 #include "inlier/agents/gmm_q.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <numbers>
 
@@ -10,12 +9,19 @@
 namespace inlier {
 namespace {
 
-constexpr int kPlantEpisodes = 120;
-constexpr int kModelEpisodes = 600;
+constexpr double kAllowedOutside = 0.01;  // The share of steps that `lagrange` aims for.
 
 // Penalties dwarf rewards. Cutting targets off a little below the worst reward's value keeps the
 // edge of the data the worst place, without spending every unit on its cliff.
 constexpr double kLeastTarget = -0.25;
+
+// A world model's steps are cheap, and the edge of its data takes more and finer units to trace.
+GmmQOptions filled_in(GmmQOptions options, const Problem& problem) {
+  if (!options.episodes) options.episodes = problem.logs ? 300 : 120;
+  if (!options.max_units) options.max_units = problem.logs ? 128 : 35;
+  if (options.floor.state.empty()) options.floor.state = {0.065 / std::sqrt(*options.max_units)};
+  return options;
+}
 
 // [n + d + m + 1]
 Eigen::VectorXd variances(const Deviations& deviations, const Spec& spec, std::string_view key) {
@@ -39,7 +45,7 @@ MixtureQ initial_q(const GmmQOptions& options, const Spec& spec, Rng rng) {
   Gaussian unit{options.initial_weight,
                 Eigen::VectorXd::Constant(spec.width() + 1, options.initial_value),
                 variances(options.initial, spec, "initial").asDiagonal()};
-  for (int index = 0; index < options.initial_units; ++index) {
+  for (int index = 0; index < std::min(options.initial_units, *options.max_units); ++index) {
     for (double& mean : unit.mean.head(spec.width())) mean = rng.uniform(-0.5, 0.5);
     q.mixture().add(unit);
   }
@@ -54,15 +60,14 @@ Forgetting forgetting_named(const std::string& name) {
 }  // namespace
 
 GmmQ::GmmQ(const Options& options, const Problem& problem, Rng rng)
-    : options_(options),
+    : options_(filled_in(options, problem)),
       discount_(problem.discount),
       penalty_schedule_(problem.penalty_schedule),
       state_size_(problem.spec.state_size()),
       width_(problem.spec.width()),
-      total_episodes_(options.episodes.value_or(problem.logs ? kModelEpisodes : kPlantEpisodes)),
       forgetting_(forgetting_named(options.forgetting)),
       added_covariance_(variances(options.added, problem.spec, "added").asDiagonal()),
-      q_(initial_q(options, problem.spec, rng.fork("units"))),
+      q_(initial_q(options_, problem.spec, rng.fork("units"))),
       collector_(problem.environment(1), 1, 1, rng.fork("environment")),
       rng_(rng.fork("learning")),
       least_reward_(options.reward_range.empty() ? INFINITY : options.reward_range.front()),
@@ -85,23 +90,20 @@ void GmmQ::step(Metrics& metrics) {
   q_.unscale_action(action, row_span(action_, 0));
   const Outcome& outcome = collector_.step(action_, metrics);
   q_.scale_state(row_span(outcome.next, 0), std::span(transition_).last(state_size_));
-  ++decisions_;
+  ++episode_steps_;
+  episode_steps_outside_ += outcome.outside[0];
 
   Result result{outcome.reward[0], outcome.penalty[0], Future::open};
   if (outcome.end[0] == End::terminated) {
     result.future = result.penalty > 0 ? Future::lost : Future::nothing;
   }
-  widen_reward_range(result.reward);
-  if (result.future == Future::nothing) widen_reward_range(0);
-  left_data_ = left_data_ || outcome.outside[0] != 0;
-
-  learn(transition_, result);
-  if (options_.replays > 0 || options_.batch_steps > 0) store(result);
-  for (int replay = 0; replay < options_.replays; ++replay) {
-    const std::int64_t index = rng_.index(std::ssize(results_));
-    learn(stored(index), results_[index]);
+  const auto finite = [](float value) { return std::isfinite(value); };
+  if (finite(result.reward - result.penalty) && std::ranges::all_of(transition_, finite)) {
+    learn(result);
+  } else {
+    metrics.add("rollout/steps_not_finite", 1);
   }
-  if (outcome.end[0] != End::no) end_episode(metrics, std::exchange(left_data_, false));
+  if (outcome.end[0] != End::no) end_episode(metrics);
 }
 
 // Section 5.1: each action's value is drawn from the spread that the mixture gives it.
@@ -127,7 +129,8 @@ double GmmQ::scaled_reward(double reward) const {
 }
 
 // Eq. 1, times 1 - discount, so that values share the rewards' range of [0, 1].
-double GmmQ::target(std::span<const float> next, const Result& result) {
+double GmmQ::target(std::span<const float> transition, const Result& result) {
+  const auto next = transition.last(state_size_);
   double future = 0;
   if (result.future == Future::open) future = std::clamp(q_.value(next), 0.0, 1.0);
   if (result.future == Future::nothing) future = scaled_reward(0);
@@ -135,33 +138,70 @@ double GmmQ::target(std::span<const float> next, const Result& result) {
   return std::max((1 - discount_) * now + discount_ * future, kLeastTarget);
 }
 
-void GmmQ::learn(std::span<const float> transition, const Result& result) {
-  std::ranges::copy(transition.first(width_), sample_.begin());
-  sample_.back() = static_cast<float>(target(transition.last(state_size_), result));
-  const double memory = options_.memory + options_.memory_growth * online_steps_++;  // Eq. 32
-  Mixture& mixture = q_.mixture();
-  mixture.online_step(sample_, 1 - 1 / memory, forgetting_);
-  if (mixture.size() < options_.max_units) {
-    consider_unit(sample_, sample_.back() - mixture.condition(transition.first(width_)).mean);
+void GmmQ::learn(const Result& result) {
+  widen_reward_range(result.reward);
+  if (result.future == Future::nothing) widen_reward_range(0);
+  const double value = target(transition_, result);
+  if (options_.trace_rate > 0) follow_traces(value);
+  online_step(transition_, value);
+
+  if (options_.replays > 0 || options_.batch_steps > 0) store(result);
+  for (int replay = 0; replay < options_.replays; ++replay) {
+    const std::int64_t index = rng_.index(std::ssize(results_));
+    online_step(stored(index), target(stored(index), results_[index]));
   }
 }
 
-// Eqs. 27 to 31.
-void GmmQ::consider_unit(std::span<const float> sample, double error) {
+// Not in the paper: replacing traces on the units' values. Without a store, news would otherwise
+// travel back only one step for each visit.
+void GmmQ::follow_traces(double value) {
   Mixture& mixture = q_.mixture();
-  if (std::abs(error) < options_.error_gate) return;
-  if (options_.density_gate && mixture.log_density(sample) > std::log(*options_.density_gate)) {
-    return;
+  const auto given = std::span(transition_).first(width_);
+  const double expected = mixture.condition(given).mean;
+  std::ranges::copy(given, sample_.begin());
+  sample_.back() = static_cast<float>(expected);
+  shares_.resize(mixture.size());
+  traces_.resize(mixture.size());
+  mixture.shares(sample_, shares_);
+  for (std::size_t i = 0; i < traces_.size(); ++i) {
+    traces_[i] = std::max(discount_ * traces_[i], shares_[i]);
   }
-  mixture.add({1, Vector::Map(sample.data(), width_ + 1).cast<double>(), added_covariance_});
+  // A unit's slope can carry `expected` far past any real value; that is no news for the others.
+  mixture.raise(traces_, options_.trace_rate * (value - std::clamp(expected, -1.0, 2.0)));
+}
+
+void GmmQ::online_step(std::span<const float> transition, double value) {
+  const auto given = transition.first(width_);
+  std::ranges::copy(given, sample_.begin());
+  sample_.back() = static_cast<float>(value);
+  const double memory = options_.memory + options_.memory_growth * online_steps_++;  // Eq. 32
+  Mixture& mixture = q_.mixture();
+  mixture.online_step(sample_, 1 - 1 / memory, forgetting_);
+  if (mixture.size() < *options_.max_units &&
+      needs_unit(sample_, value - mixture.condition(given).mean)) {
+    mixture.add(unit_at(sample_, 1));
+  }
+}
+
+// Eqs. 27 and 28.
+bool GmmQ::needs_unit(std::span<const float> sample, double error) const {
+  return std::abs(error) >= options_.error_gate &&
+         (!options_.density_gate ||
+          q_.mixture().log_density(sample) <= std::log(*options_.density_gate));
+}
+
+// Eqs. 29 to 31.
+Gaussian GmmQ::unit_at(std::span<const float> sample, double weight) const {
+  return {weight, Vector::Map(sample.data(), width_ + 1).cast<double>(), added_covariance_};
 }
 
 // Reservoir sampling: a full store stays a uniform sample, so early exploration is not lost.
 void GmmQ::store(const Result& result) {
+  ++offered_;
   if (std::ssize(results_) < options_.capacity) {
     transitions_.insert(transitions_.end(), transition_.begin(), transition_.end());
     results_.push_back(result);
-  } else if (const std::int64_t index = rng_.index(decisions_); index < options_.capacity) {
+  } else if (const std::int64_t index = rng_.index(offered_); index < options_.capacity) {
     std::ranges::copy(transition_, transitions_.begin() + index * std::ssize(transition_));
     results_[index] = result;
   }
@@ -172,52 +212,84 @@ std::span<const float> GmmQ::stored(std::int64_t index) const {
 }
 
 // Fitted Q iteration, with one step of EM as the fit. It clears out stale targets.
-void GmmQ::batch_step() {
+void GmmQ::batch_step(bool may_move_unit) {
   Matrix samples(results_.size(), width_ + 1);
   for (Eigen::Index row = 0; row < samples.rows(); ++row) {
     std::ranges::copy(stored(row).first(width_), &samples(row, 0));
-    samples(row, width_) = static_cast<float>(target(stored(row).last(state_size_), results_[row]));
+    samples(row, width_) = static_cast<float>(target(stored(row), results_[row]));
   }
   Mixture& mixture = q_.mixture();
   mixture.batch_step(samples, 1);
-  if (mixture.size() >= options_.max_units) return;
+  const bool full = mixture.size() >= *options_.max_units;
+  if (full && !may_move_unit) return;
 
   Eigen::VectorXd errors(samples.rows());
   for (Eigen::Index row = 0; row < samples.rows(); ++row) {
     errors[row] = samples(row, width_) - mixture.condition(stored(row).first(width_)).mean;
   }
-  Eigen::Index worst = 0;
-  const double error = errors.cwiseAbs().maxCoeff(&worst);
-  consider_unit(row_span(samples, worst), error);
+  Eigen::Index row = 0;
+  const double error = errors.cwiseAbs().maxCoeff(&row);
+  const std::span<const float> worst = row_span(samples, row);
+  if (!needs_unit(worst, error)) return;
+  if (!full) return mixture.add(unit_at(worst, 1));
+  // EM alone never moves a unit far, so a poor early placing would last. A quarter of the mean
+  // weight lets the moved unit win samples from its new neighbours.
+  mixture.put(idlest_unit(samples, errors),
+              unit_at(worst, mixture.total_weight() / mixture.size() / 4));
 }
 
-void GmmQ::end_episode(Metrics& metrics, bool left_data) {
-  ++episodes_;
-  const double pace = 2.0 / total_episodes_;
-  if (penalty_schedule_ == PenaltySchedule::ramp) {
-    penalty_weight_ = std::min(penalty_weight_ + pace, 1.0);
-  } else if (penalty_schedule_ == PenaltySchedule::lagrange) {
-    penalty_weight_ = std::clamp(penalty_weight_ + pace * (left_data ? 0.99 : -0.01), 0.0, 1.0);
+// The unit with the least share of the squared error: it has few samples, or easy ones.
+int GmmQ::idlest_unit(const Matrix& samples, const Eigen::VectorXd& errors) const {
+  Eigen::VectorXd burdens = Eigen::VectorXd::Zero(q_.mixture().size());
+  Eigen::VectorXd shares(burdens.size());
+  for (Eigen::Index row = 0; row < samples.rows(); ++row) {
+    q_.mixture().shares(row_span(samples, row), std::span(shares.data(), shares.size()));
+    burdens += errors[row] * errors[row] * shares;
   }
-  for (int step = 0; step < options_.batch_steps; ++step) batch_step();
+  int idlest = 0;
+  burdens.minCoeff(&idlest);
+  return idlest;
+}
+
+void GmmQ::end_episode(Metrics& metrics) {
+  ++episodes_;
+  if (penalty_schedule_ == PenaltySchedule::ramp) {
+    penalty_weight_ = std::min(2.0 * episodes_ / *options_.episodes, 1.0);
+  } else if (penalty_schedule_ == PenaltySchedule::lagrange) {
+    const double excess = episode_steps_outside_ / (kAllowedOutside * episode_steps_) - 1;
+    penalty_weight_ = std::max(penalty_weight_ + excess / *options_.episodes, 0.0);
+  }
+  episode_steps_ = 0;
+  episode_steps_outside_ = 0;
+  traces_.clear();
+  for (int step = 0; step < options_.batch_steps && !results_.empty(); ++step) {
+    batch_step(step == 0);
+  }
   metrics.add("train/units", q_.mixture().size());
 }
 
-Progress GmmQ::progress() const { return {episodes_, total_episodes_, "episodes"}; }
+Progress GmmQ::progress() const { return {episodes_, *options_.episodes, "episodes"}; }
 
-Json GmmQ::choices() const { return {{"episodes", total_episodes_}}; }
+Json GmmQ::choices() const {
+  const Deviations& floor = options_.floor;
+  return {{"episodes", *options_.episodes},
+          {"max_units", *options_.max_units},
+          {"floor", {{"state", floor.state}, {"action", floor.action}, {"value", floor.value}}}};
+}
 
 void GmmQ::checkpoint(Checkpoint& keep) {
   keep("mixture", q_.mixture());
   keep("collector", collector_);
   keep("rng", rng_);
   keep("episodes", episodes_);
-  keep("decisions", decisions_);
+  keep("offered", offered_);
   keep("online_steps", online_steps_);
   keep("least_reward", least_reward_);
   keep("greatest_reward", greatest_reward_);
   keep("penalty_weight", penalty_weight_);
-  keep("left_data", left_data_);
+  keep("episode_steps", episode_steps_);
+  keep("episode_steps_outside", episode_steps_outside_);
+  keep("traces", traces_);
   keep("transitions", transitions_);
   keep("results", results_);
 }

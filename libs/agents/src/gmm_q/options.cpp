@@ -16,14 +16,19 @@ void Deviations::keys(Keys& key) {
 
 GmmQOptions GmmQOptions::online() {
   return {.preset = "online",
-          .initial_value = 0.75,
-          .initial = {{0.1}, {0.1}, 0.1},
-          .floor = {{0.012}, {0.5}, 0.0035},
-          .memory = 2.3,
-          .memory_growth = 0.001,
+          .exploration = 0.11,
+          .novelty = 0.2,
+          .initial_units = 20,
+          .initial_value = 1,
+          .initial_weight = 0.02,
+          .initial = {{0.14}, {0.14}, 0.14},
+          .floor = {{0.011}, {0.7}, 0.011},
+          .memory = 1.5,
+          .memory_growth = 0.0015,
+          .trace_rate = 0.62,
           .max_units = 128,
-          .error_gate = 0.039,
-          .added = {{0.03}, {0.07}, 0.05},
+          .error_gate = 0.005,
+          .added = {{0.06}, {0.16}, 0.02},
           .replays = 0,
           .batch_steps = 0};
 }
@@ -33,7 +38,7 @@ void GmmQOptions::keys(Keys& key) {
       .one_of({"replay", "online"});
   if (preset == "online") *this = online();
 
-  key("episodes", episodes, "Episodes to learn from; 120 on a plant, and 600 in a world model")
+  key("episodes", episodes, "Episodes to learn from; 120 on a plant, and 300 in a world model")
       .at_least(1);
   key("reward_range", reward_range, "The least and greatest reward; those seen so far when empty");
   if (!reward_range.empty() && (reward_range.size() != 2 || reward_range[0] >= reward_range[1])) {
@@ -58,9 +63,12 @@ void GmmQOptions::keys(Keys& key) {
       .one_of({"plain", "local", "matched"});
   key("memory", memory, "b in lambda = 1 - 1 / (a t + b), where t counts on-line steps").above(1);
   key("memory_growth", memory_growth, "a in the same formula").at_least(0);
+  key("trace_rate", trace_rate, "The share of each error that passes to recently active Gaussians")
+      .at_least(0)
+      .at_most(1);
 
-  key("max_units", max_units, "The most Gaussians")
-      .at_least(initial_units)
+  key("max_units", max_units, "The most Gaussians; 35 on a plant, and 128 in a world model")
+      .at_least(1)
       .at_most(Mixture::kMaxUnits);
   key("error_gate", error_gate, "Add a Gaussian where the value is off by this share of its range")
       .at_least(0);

@@ -18,7 +18,7 @@ struct Deviations {
 
 /// Values here are shares of their range: 0 is the worst reward for ever, and 1 the best.
 struct GmmQOptions {
-  static constexpr double kDiscount = 0.93;
+  static constexpr double kDiscount = 0.96;
 
   /// The settings that suit learning from each transition once, as the paper does.
   static GmmQOptions online();
@@ -28,23 +28,24 @@ struct GmmQOptions {
   std::vector<double> reward_range;
 
   int levels = 2;
-  double exploration = 0.5;
-  double novelty = 0;
+  double exploration = 0.2;
+  double novelty = 0.25;
 
-  int initial_units = 20;
-  double initial_value = 1;
+  int initial_units = 25;
+  double initial_value = 0.9;
   double initial_weight = 0.1;
   Deviations initial = {{0.2}, {0.2}, 0.2};
-  Deviations floor = {{0.018}, {0.45}, 0.004};
+  Deviations floor = {{}, {0.45}, 0.004};  ///< With no `state`, it narrows as max_units grows.
 
   std::string forgetting = "matched";
   double memory = 5;
   double memory_growth = 0.0003;
+  double trace_rate = 0;
 
-  int max_units = 35;
-  double error_gate = 0.1;
+  std::optional<int> max_units;
+  double error_gate = 0.02;
   std::optional<double> density_gate;
-  Deviations added = {{0.03}, {0.15}, 0.04};
+  Deviations added = {{0.06}, {0.35}, 0.05};
 
   int replays = 10;
   int batch_steps = 10;

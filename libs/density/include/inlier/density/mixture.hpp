@@ -38,6 +38,7 @@ enum class Forgetting : std::uint8_t {
 class Mixture {
  public:
   static constexpr int kMaxUnits = 4096;
+  static constexpr int kMaxDimensions = 256;
 
   Mixture() = default;
   /// floors: [d], positive variances that are added to each covariance wherever it is used.
@@ -52,12 +53,17 @@ class Mixture {
   [[nodiscard]] double total_weight() const { return total_weight_; }
   [[nodiscard]] Gaussian unit(int index) const;
 
-  void add(const Gaussian& unit);
+  void add(const Gaussian& unit) { put(size_, unit); }
+  /// Replaces a unit, or adds one where `index` is size().
+  void put(int index, const Gaussian& unit);
+
+  /// Adds `factor` times amounts[i] to unit i's mean in the last column. amounts: [size()].
+  void raise(std::span<const double> amounts, double factor);
 
   /// point: [d]. In nats.
   [[nodiscard]] double log_density(std::span<const float> point) const;
-  /// Each unit's share of the point. They sum to 1.
-  [[nodiscard]] std::vector<double> shares(std::span<const float> point) const;
+  /// out: [size()], each unit's share of the point. They sum to 1.
+  void shares(std::span<const float> point, std::span<double> out) const;
 
   /// given: [d - 1].
   [[nodiscard]] Conditional condition(std::span<const float> given) const;

@@ -1,0 +1,36 @@
+// All the work of training on doya-pendulum, in microseconds a decision, over spans of episodes.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <chrono>
+
+#include "inlier/agents/gmm_q.hpp"
+#include "inlier/envs/doya_pendulum.hpp"
+
+int main() try {
+  using namespace inlier;
+  using Clock = std::chrono::steady_clock;
+  const auto plant = std::make_shared<DoyaPendulum>(DoyaPendulum::Options{});
+  const Problem problem{.spec = plant->spec(),
+                        .discount = GmmQOptions::kDiscount,
+                        .environment = [&](int lanes) { return simulate(plant, lanes); }};
+  std::vector<std::string> entries;
+  for (const GmmQOptions& options : {GmmQOptions::online(), GmmQOptions{}}) {
+    GmmQ agent(options, problem, Rng(1));
+    Metrics unused;
+    for (const int last : {12, 60, 120, 240}) {
+      const auto first = agent.progress().done + 1;
+      const auto started = Clock::now();
+      int decisions = 0;
+      for (; agent.progress().done < last; ++decisions) agent.step(unused);
+      const std::chrono::duration<double, std::micro> taken = Clock::now() - started;
+      entries.push_back(fmt::format(R"("{}, episodes {} to {}": {})", options.preset, first, last,
+                                    taken.count() / decisions));
+    }
+  }
+  fmt::print("{{{}}}\n", fmt::join(entries, ", "));
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}
