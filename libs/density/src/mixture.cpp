@@ -85,8 +85,9 @@ void Mixture::put(int index, const Gaussian& unit) {
   if (index < 0 || index > size_) throw Error("the mixture has no unit {}", index);
   if (index == kMaxUnits) throw InputError("a mixture holds at most {} units.", kMaxUnits);
 
-  if (index == size_ && size_++ % kBlock == 0)
-    fields_.resize(fields_.size() + Table{.dimensions = dimensions()}.fields());
+  size_ = std::max(size_, index + 1);
+  const Table shape{.size = size_, .dimensions = dimensions()};
+  fields_.resize(shape.padded_size() / kBlock * shape.fields());
   const Table units = table();
   double* fields = units.unit(index);
   fields[Table::kWeight * kBlock] = unit.weight;

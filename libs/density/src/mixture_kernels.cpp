@@ -303,11 +303,14 @@ struct Unrolled {
   static void condition_on(const Table& table, std::span<const float> head, const float* tails,
                            std::span<Conditional> out) {
     if constexpr (kColumns > 0) {
-      if (head.size() == kColumns - 2)
-        return condition(fixed(table), head.first(kColumns - 2), tails, out);
-      return Unrolled<0>::condition_on(table, head, tails, out);
+      if (head.size() == kColumns - 2) {
+        condition(fixed(table), head.first(kColumns - 2), tails, out);
+      } else {
+        Unrolled<0>::condition_on(table, head, tails, out);
+      }
+    } else {
+      condition(fixed(table), head, tails, out);
     }
-    condition(fixed(table), head, tails, out);
   }
   static void step(const Table& table, const float* point, double lambda, Forgetting forgetting) {
     online_step(fixed(table), point, lambda, forgetting);
