@@ -186,7 +186,7 @@ TEST(GmmQ, ItsScriptActsAsItDoes) {
       const std::vector state = {static_cast<float>(rng.uniform(-20, 20)),
                                  trial == 0 ? 3e38F : static_cast<float>(rng.uniform(270, 330))};
       const std::vector<float> action = decide(agent.policy(), spec, state);
-      EXPECT_EQ(shipped->decide(state).action, action);
+      EXPECT_EQ(decide(*shipped, spec, state), action);
       highs += action.back() == 2;
     }
     EXPECT_THAT(highs, testing::AllOf(testing::Gt(10), testing::Lt(90)));
