@@ -100,7 +100,9 @@ TEST(CheckLogs, AThermostatCannotTeach) {
 
 TEST(CheckLogs, ExcitedLoopsCanTeach) {
   const std::vector<Controller> excited = {
-      at_random, [](Loop& loop) { return loop.pi() + 5 * loop.rng.normal(); },
+      at_random,
+      [](Loop& loop) { return loop.rng.uniform() < 0.03 ? 100 : 0; },
+      [](Loop& loop) { return loop.pi() + 5 * loop.rng.normal(); },
       [](Loop& loop) { return loop.step % 60 == 0 ? at_random(loop) : loop.action; },
       [](Loop& loop) { return loop.rng.uniform() < 0.03 ? 100 - loop.action : loop.action; },
       [](Loop& loop) {

@@ -1,3 +1,4 @@
+#include "inlier/core/files.hpp"
 #include "scratch_logs.hpp"
 
 namespace inlier {
@@ -26,8 +27,8 @@ TEST(RealLogs, HeaterRunsAreCutAtTheirThreeGaps) {
       R"({"files": "tclab_runs/*.csv", "time": "Time", "observations": "T1", "actions": "Q1"})",
       kRealLogs);
   EXPECT_EQ(describe_data(logs).dump(),
-            R"({"rows":7205,"episodes":11,"transitions":7194,"interval":1.0,"dropped":{},)"
-            R"("cuts":{"gap":3}})");
+            R"({"rows":7205,"episodes":11,"transitions":7194,"terminated":0,"interval":1.0,)"
+            R"("dropped":{},"cuts":{"gap":3}})");
 }
 
 TEST(RealLogs, StoreFilesJoinOnTimeEitherWayRound) {
@@ -67,6 +68,10 @@ TEST_F(ReadLogs, CountsEveryDroppedRowByReason) {
                                         Pair("repeated_time", 1), Pair("summary_row", 1),
                                         Pair("unreadable_time", 1), Pair("wrong_cell_count", 1)));
   EXPECT_THAT(logs.notes, Contains(AllOf(HasSubstr("'x'"), HasSubstr("'Bad' in row 6"))));
+}
+
+TEST_F(ReadLogs, NoTransitionSkipsARowWithARepeatedTime) {
+  EXPECT_THAT(lengths(read("time,x,u\n1,1,0\n2,2,0\n2,3,0\n3,4,0\n4,5,0\n")), ElementsAre(2, 2));
 }
 
 TEST_F(ReadLogs, ARowWithoutItsActionOrRewardIsOnlyANextState) {

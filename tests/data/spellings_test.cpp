@@ -23,6 +23,7 @@ TEST_F(Spellings, EveryLayoutGivesTheSameRows) {
            "x,u\n\"1,234.5\",(0.5)\n2,1\n3.25,0\n",
            "x,u\n\"1234,5\",\"-0,5\"\n2,1\n\"3,25\",0\n",
            "x\tu\n1.2345E+03\t-5e-1\n2\t1\n3.25\t0\n",
+           "x,u\n\uff11\uff12\uff13\uff14\uff0e\uff15,-0.5\n2,1\n3.25,0\n",
            "x|u\n1234.5|-.5\n2.|1\n3.25|0\n",
            "# x u\n  1234.5   -0.5\n     2 \t    1\n  3.25      0  \n",
            "Room (C)   x   u\n1 1234.5 -0.5\n1 2 1\n1 3.25 0\n",
@@ -37,8 +38,7 @@ TEST_F(Spellings, EveryLayoutGivesTheSameRows) {
            "x,\"a\n\"\"b\"\"\",u\n1234.5,\"one,\ntwo\",-0.5\n2,a;b c,1\n3.25,\xE9,0\n",
            "day,x,u\n1,1234.5,-0.5\n2,2,1\n3,3.25,0\nTotal,1239.75,0.5\n",
            "time,x,u\n2,3.25,0\n1,2,1\n0,1234.5,-0.5\n",
-           "time x u\n2024-01-01 07:00 1234.5 -0.5\n2024-01-01 07:01 2 1\n2024-01-01 07:02 3.25 "
-           "0\n",
+           "time x u\n1/2/24 7:00 1234.5 -0.5\n1/2/24 7:01 2 1\n1/2/24 7:02 3.25 0\n",
        }) {
     SCOPED_TRACE(text);
     const Logs logs = read(text);
@@ -49,10 +49,8 @@ TEST_F(Spellings, EveryLayoutGivesTheSameRows) {
 }
 
 TEST_F(Spellings, ColumnsGoByNumberWithOrWithoutAHeader) {
-  for (const char* text : {"1,2\n3,4\n",
-                           "\xEF\xBB\xBF"
-                           "1 2\n3 4\n",
-                           "# made by rig 7\n1,2\n3,4\n", "a,a\n1,2\n3,4\n"}) {
+  for (const char* text :
+       {"1,2\n3,4\n", "\ufeff1 2\n3 4\n", "# made by rig 7\n1,2\n3,4\n", "a,a\n1,2\n3,4\n"}) {
     const Logs logs = read(text, R"("observations": {"name": "x", "column": 2},
                                     "actions": {"name": "u", "column": 1})");
     EXPECT_THAT(column_of(logs, 0), ElementsAre(2, 4)) << text;
@@ -123,6 +121,7 @@ TEST_F(Spellings, BrokenFilesAreRefusedWithTheCause) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"", "empty"},
            {"x,u\n", "no rows"},
+           {"x,u,Heater 1 (%)\n", "no rows"},
            {"x\0,\0u\0"s, "UTF-8"},
            {"PK\3\4", "workbook"},
            {"x,u\n1,5,2,5\n3,5,4,5\n", "header has 2 names, but the rows have 4"},
@@ -148,6 +147,21 @@ TEST_F(Spellings, LimitsHoldExactly) {
   EXPECT_THAT(refusal(with_line((16 << 20) + 1)), HasSubstr("limit of 16 MiB"));
   EXPECT_THAT(refusal("", "\"actions\": " + Json(std::vector<std::string>(257, "u")).dump()),
               HasSubstr("257 columns is past the limit of 256"));
+}
+
+TEST_F(Spellings, AFilePastTheSizeLimitIsRefusedUnread) {
+  write("huge.csv", "x,u\n1,2\n3,4\n");
+  std::filesystem::resize_file(folder / "huge.csv", (std::uintmax_t{64} << 30) + 1);  // Sparse.
+  EXPECT_THAT(refusal("", R"("files": "huge.csv")"), HasSubstr("past the limit of 68719476736"));
+}
+
+TEST_F(Spellings, TooManyRowsAreRefusedFromTheFirstFew) {
+  std::string rows = "x,u\n";
+  while (rows.size() < (2 << 20)) rows += "1.5,2.5\n";
+  write("long.csv", rows);
+  std::filesystem::resize_file(folder / "long.csv", std::uintmax_t{8} << 30);
+  EXPECT_THAT(refusal("", R"("files": "long.csv")"),
+              HasSubstr("rows is past the limit of 500000000"));
 }
 
 // Long enough to cross the reader's blocks, with faults at random places.

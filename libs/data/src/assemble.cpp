@@ -50,8 +50,10 @@ std::vector<std::int64_t> cut_into_episodes(const Table& table, int states, Logs
     };
     if (table.flaws[row] != Flaw::none || (timed && std::isnan(table.time[row]))) {
       drop(reason_without_time(table.flaws[row]));
+    } else if (step == 0 && table.same_values(kept.back(), row)) {
+      ++logs.dropped["duplicate"];
     } else if (step == 0) {
-      ++logs.dropped[table.same_values(kept.back(), row) ? "duplicate" : "repeated_time"];
+      drop("repeated_time");
     } else {
       const char* cut = timed && open && follows ? cut_by(step / logs.data.interval) : nullptr;
       if (cut != nullptr) ++logs.cuts[cut];

@@ -155,7 +155,7 @@ std::string fixed_law(const Dataset& data, const Profiles& profiles, int column,
     if (!is_lawful(change)) continue;
     return fmt::format(
         "changes in a way that follows from {}, as under a fixed PI controller "
-        "({:.0f}% of its change is its own)",
+        "or a single sine ({:.0f}% of its change is its own)",
         inputs, std::floor(100 * change->share));
   }
   if (same_as_neighbours) {

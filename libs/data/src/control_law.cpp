@@ -155,6 +155,8 @@ std::optional<Unexplained> fit_control_law(const Dataset& data,
   std::vector<std::int64_t> rows =
       usable_rows(data, profile, action_column, steps, profile.levels >= kLevelsOfALaw);
   if (std::ssize(rows) < std::max(least, steps > 0 ? data.transitions() / 10 : 0)) {
+    if (steps > 1)
+      return std::nullopt;  // Over many steps, any periodic input would pass for a law.
     rows = usable_rows(data, profile, action_column, steps, false);
   }
   if (std::ssize(rows) < least || static_cast<double>(least) * products_a_row > kMostProducts) {

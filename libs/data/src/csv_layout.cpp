@@ -71,9 +71,10 @@ char find_separator(std::string_view head) {
   for (const char mark : {',', ';', '\t', '|', ' '}) {
     if (head.find(mark) == kNowhere) continue;
     const Lines lines = split_lines(head, {mark});
+    if (lines.size() < 2) continue;
     double digits = 0;
     for (const Line& line : lines) digits += line.fields.size() > 1 ? line.digits : 0;
-    digits /= static_cast<double>(std::max<std::size_t>(lines.size(), 1));
+    digits /= static_cast<double>(lines.size());
     // Spaces also occur within cells, so they must win clearly.
     if (digits > best_digits * (mark == ' ' ? 1.5 : 1)) {
       best = mark;

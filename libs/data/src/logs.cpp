@@ -233,6 +233,7 @@ Json describe_data(const Logs& logs) {
   return {{"rows", data.rows.rows()},
           {"episodes", data.episodes.size()},
           {"transitions", data.transitions()},
+          {"terminated", std::ranges::count(data.episodes, true, &Episode::terminated)},
           {"interval", data.interval > 0 ? Json(data.interval) : Json()},
           {"dropped", logs.dropped},
           {"cuts", logs.cuts}};

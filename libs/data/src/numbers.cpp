@@ -56,10 +56,21 @@ std::optional<Number> parse_with(std::string text, char decimal) {
   return value ? std::optional(Number{*value, mark}) : std::nullopt;
 }
 
+// Full-width digits and signs, U+FF01 to U+FF3F, as ASCII.
+std::string narrowed(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const bool wide = text.size() >= 3 && text.starts_with("\xEF\xBC");
+    result += wide ? static_cast<char>(' ' + (text[2] & 0x3F)) : text[0];
+    text.remove_prefix(wide ? 3 : 1);
+  }
+  return result;
+}
+
 std::optional<Number> parse_spelled(std::string_view cell) {
   std::string ascii(cell);
   if (std::ranges::any_of(cell, [](unsigned char c) { return c > 127; })) {
-    ascii = replaced(ascii, "\u2212", "-");
+    ascii = replaced(narrowed(cell), "\u2212", "-");
     for (const char* space : {"\u00a0", "\u202f", "\u2009"}) ascii = replaced(ascii, space, " ");
   }
   std::string_view text = trim(ascii);

@@ -81,7 +81,8 @@ int Source::require(const ColumnName& name, const std::string& key) const {
   for (const std::string& title : header) {
     if (!title.empty()) known.push_back(shown(title));
   }
-  throw InputError("{}: no column '{}' for {}. {}", file, shown(wanted), key,
+  throw InputError("{}: no column '{}'{}. {}", file, shown(wanted),
+                   key == wanted ? "" : " for " + key,
                    known.empty() ? R"(The file has no header: give numbers, as "column": 1.)"
                                  : suggest(wanted, known));
 }

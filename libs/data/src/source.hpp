@@ -52,7 +52,7 @@ struct Source {
 
   /// Throws InputError if several columns answer to `name`.
   [[nodiscard]] std::optional<int> find(const ColumnName& name) const;
-  /// Throws InputError, naming the config's `key`, if there is no such column.
+  /// Throws InputError, naming the variable or `key`, if there is no such column.
   [[nodiscard]] int require(const ColumnName& name, const std::string& key) const;
   /// "column 'speed'", or "column 3".
   [[nodiscard]] std::string describe(int column) const;

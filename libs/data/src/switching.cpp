@@ -99,6 +99,10 @@ std::vector<bool> same_as_neighbours(const Dataset& data, const std::vector<Prof
   if (std::ssize(rows) <= 4 * kSameTime) return same;
   const Neighbours neighbours(data, profiles, rows);
   const Pairs usual = neighbours.pair_up(rows);
+  Pairs strangers = usual;
+  for (std::size_t i = 0; i < usual.size(); ++i) {
+    strangers[i].second = usual[(i + 1) % usual.size()].first;
+  }
   for (int action = 0; action < std::ssize(same); ++action) {
     const int column = data.spec.state_size() + action;
     const auto differ = [&](std::int64_t a, std::int64_t b) {
@@ -110,7 +114,8 @@ std::vector<bool> same_as_neighbours(const Dataset& data, const std::vector<Prof
       for (const auto& [row, neighbour] : pairs) count += differ(row, neighbour) ? 1 : 0;
       return count / std::max(1.0, static_cast<double>(pairs.size()));
     };
-    if (differing_share(usual) >= 0.1) continue;
+    // An action that is mostly off is also mostly the same between unrelated rows.
+    if (differing_share(usual) >= std::min(0.1, differing_share(strangers) / 4)) continue;
     // A quick plant mirrors a held action, so the state seems to fix it, except just as it moves.
     std::vector<std::int64_t> moves = rows;
     std::erase_if(moves, [&](std::int64_t row) { return !differ(row, row - 1); });

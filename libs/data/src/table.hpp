@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,7 +27,7 @@ struct Table {
     return (episode.empty() || episode[before] == episode[row]) && !is_terminal(before);
   }
   [[nodiscard]] bool is_terminal(std::int64_t row) const {
-    return !terminal.empty() && terminal[row] != 0;
+    return !terminal.empty() && std::abs(terminal[row]) > 0;
   }
   /// Whether a row holds the same values as another, missing ones included.
   [[nodiscard]] bool same_values(std::int64_t a, std::int64_t b) const;

@@ -31,7 +31,8 @@ struct Logs {
 Logs read_logs(const DataOptions& options, const std::filesystem::path& base_folder,
                const std::optional<std::string>& reward_column = std::nullopt);
 
-/// {"rows", "episodes", "transitions", "interval" (seconds, or null), "dropped", "cuts"}
+/// {"rows", "episodes", "transitions", "terminated" (episodes), "interval" (seconds, or null),
+/// "dropped", "cuts"}
 Json describe_data(const Logs& logs);
 
 /// {NAME: {"min", "max", "mean"}}, from the float64 values; angles are wrapped.

@@ -1,0 +1,58 @@
+"""Reading CSV logs beside pandas, which only parses them: it cuts no episodes."""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+PROGRAM = Path(__file__).parents[2] / "build/release/bin/logs_bench"
+ROUNDS = 3
+
+
+def race(work: str, rows: int, observations: int, actions: int, dated: bool) -> dict[str, Any]:
+    rng = np.random.default_rng(1)
+    config = {
+        "files": "log.csv",
+        "observations": [f"x{i}" for i in range(observations)],
+        "actions": [f"u{i}" for i in range(actions)],
+    }
+    steps = np.arange(rows)
+    columns: dict[str, Any] = (
+        {"time": np.datetime64("2024-01-01T00:00:00") + steps}
+        if dated
+        else {"episode": steps // 200}
+    )
+    for name in [*config["observations"], *config["actions"]]:
+        columns[name] = rng.standard_normal(rows, dtype=np.float32)
+    ours, theirs = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        pyarrow.csv.write_csv(pa.table(columns), f"{folder}/log.csv")
+        for _ in range(ROUNDS):
+            result = json.loads(subprocess.check_output([PROGRAM, folder, json.dumps(config)]))
+            ours.append(result["read"])
+            start = time.perf_counter()
+            frame = pd.read_csv(f"{folder}/log.csv", parse_dates=["time"] if dated else None)
+            theirs.append((time.perf_counter() - start) * 1e6)
+            assert len(frame) == result["rows"]
+    return {
+        "work": work,
+        "peer": "pandas.read_csv",
+        "unit": "us",
+        "ours": ours,
+        "theirs": theirs,
+        "note": f"checking them {result['check'] / 1e6:.2f} s; peak {result['peak_mb']} MB",
+    }
+
+
+def compare() -> list[dict[str, Any]]:
+    return [
+        race("Read logs, 1,500,000 x 3", 1_500_000, 2, 1, dated=False),
+        race("Read logs, 1,000,000 x 30 with dates", 1_000_000, 24, 6, dated=True),
+    ]
