@@ -1,3 +1,10 @@
 inlier_library(pipeline
   PUBLIC inlier::core inlier::data inlier::density inlier::envs inlier::world_model inlier::agents
   PRIVATE inlier::report)
+
+set(model ${PROJECT_SOURCE_DIR}/models/pendulum/sac/dynamics.safetensors)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
+file(READ ${model} bytes HEX)
+string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
+file(CONFIGURE OUTPUT generated/pendulum_dynamics.inc CONTENT "\"@bytes@\"sv\n" @ONLY)
+target_include_directories(inlier_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

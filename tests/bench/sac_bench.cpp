@@ -1,6 +1,7 @@
-// Times one SAC update on the pendulum's shapes, with its sampling and noise.
-// usage: sac_bench WIDTH BATCH BACKEND THREADS [SIMD_TARGET]
-#include <fmt/format.h>
+// SAC on the pendulum, on-line.
+// usage: sac_bench update WIDTH BATCH BACKEND THREADS [SIMD]  one step and update, in microseconds
+//        sac_bench learn SEED BACKEND STEPS                   the learning curve, with the defaults
+#include <fmt/ranges.h>
 
 #include <chrono>
 
@@ -8,34 +9,76 @@
 #include "inlier/envs/pendulum.hpp"
 #include "inlier/kernels/simd.hpp"
 #include "inlier/nn/runtime.hpp"
+#include "inlier/train/rollouts.hpp"
 
-using namespace inlier;
+namespace inlier {
+namespace {
 
-int main(int argc, char** argv) try {
-  const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const int width = std::stoi(arguments.at(0));
-  if (arguments.size() > 4) kernels::use_simd_target(arguments[4]);
+using Clock = std::chrono::steady_clock;
+using Arguments = std::vector<std::string>;
+
+double seconds_since(Clock::time_point then) {
+  return std::chrono::duration<double>(Clock::now() - then).count();
+}
+
+Problem pendulum(int threads) {
   const auto plant = std::make_shared<Pendulum>(Pendulum::Options{});
-  const Problem problem{.spec = plant->spec(),
-                        .environment = [&](int lanes) { return simulate(plant, lanes); },
-                        .reward_span = 10,
-                        .hardware = {.threads = std::stoi(arguments.at(3))}};
-  nn::prepare(problem.hardware);
+  nn::prepare({.threads = threads});
+  return {.spec = plant->spec(),
+          .environment = [plant](int lanes) { return simulate(plant, lanes); },
+          .reward_mean = -6,
+          .reward_span = 13,
+          .hardware = {.threads = threads}};
+}
+
+void time_updates(const Arguments& arguments) {
+  const int width = std::stoi(arguments.at(1));
+  if (arguments.size() > 5) kernels::use_simd_target(arguments[5]);
+  const double peak = kernels::measure_peak_flops();
   Sac agent({.hidden = {width, width},
-             .batch = std::stoi(arguments.at(1)),
+             .batch = std::stoi(arguments.at(2)),
              .updates = 1'000'000,
-             .backend = arguments.at(2),
-             .rate = 3e-4},
-            problem, Rng(1));
+             .backend = arguments.at(3),
+             .rate = 1e-3},
+            pendulum(std::stoi(arguments.at(4))), Rng(1));
   Metrics metrics;
   while (agent.progress().done < 20) agent.step(metrics);
-
-  using Clock = std::chrono::steady_clock;
-  const auto start = Clock::now();
+  const auto then = Clock::now();
   int steps = 0;
-  for (; Clock::now() - start < std::chrono::milliseconds(700); ++steps) agent.step(metrics);
-  const std::chrono::duration<double, std::micro> spent = Clock::now() - start;
-  fmt::println(R"({{"us": {}, "peak_flops": {}}})", spent.count() / steps, kernels::measure_peak_flops());
+  for (; seconds_since(then) < 0.7; ++steps) agent.step(metrics);
+  fmt::println(R"({{"us": {}, "peak_flops": {}}})", seconds_since(then) * 1e6 / steps, peak);
+}
+
+// Scoring is left off the clock. A count of 0 steps means until the return reaches -200.
+void time_learning(const Arguments& arguments) {
+  constexpr int kInterval = 250;
+  constexpr int kEpisodes = 100;
+  const int steps = std::stoi(arguments.at(3));
+  const Problem problem = pendulum(1);
+  Rng rng(std::stoi(arguments.at(1)));
+  Sac agent({.backend = arguments.at(2)}, problem, rng.fork("agent"));
+  Metrics metrics;
+  std::vector<double> returns;
+  double seconds = 0;
+  while (kInterval * std::ssize(returns) < (steps > 0 ? steps : agent.progress().total)) {
+    const auto then = Clock::now();
+    for (int step = 0; step < kInterval; ++step) agent.step(metrics);
+    seconds += seconds_since(then);
+    returns.push_back(
+        score(roll_out(*problem.environment(kEpisodes), kEpisodes, agent.policy(), Rng(rng.bits())))
+            .reward);
+    if (steps == 0 && returns.back() >= -200) break;
+  }
+  fmt::println(R"({{"seconds": {}, "steps": {}, "returns": [{}]}})", seconds,
+               kInterval * returns.size(), fmt::join(returns, ", "));
+}
+
+}  // namespace
+}  // namespace inlier
+
+int main(int argc, char** argv) try {
+  const inlier::Arguments arguments(argv + 1, argv + argc);
+  arguments.at(0) == "update" ? inlier::time_updates(arguments) : inlier::time_learning(arguments);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

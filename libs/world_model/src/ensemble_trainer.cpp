@@ -34,9 +34,11 @@ Options completed(Options options, const Dataset& data, const Part& part,
                      *options.window, width, kMostInputs);
   }
   options.units = options.units.value_or(std::clamp(kernels::padded(4 * width), 48, 128));
-  const std::int64_t most = std::max(8000, 160'000 / *options.window);
-  options.updates = options.updates.value_or(std::clamp<std::int64_t>(
-      data.transitions() / 16, 8000, std::min<std::int64_t>(most, 40'000)));
+  // Twenty passes over a short log. A long one gets four, as far as its window makes that cheap.
+  const std::int64_t pass = data.transitions() / options.batch;
+  const std::int64_t most = std::clamp(160'000 / *options.window, 8000, 40'000);
+  options.updates = options.updates.value_or(
+      std::clamp<std::int64_t>(20 * pass, 500, std::clamp<std::int64_t>(4 * pass, 8000, most)));
   options.backend = options.backend.value_or(hardware.device == "cpu" ? "fused" : "torch");
   return options;
 }

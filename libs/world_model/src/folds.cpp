@@ -12,6 +12,7 @@ namespace {
 constexpr int kForecastSteps = 20;
 constexpr std::int64_t kForecastsInAFold = 256;
 constexpr std::int64_t kMostLinearRows = 30'000;
+constexpr std::int64_t kLeastRun = 100;
 constexpr int kMostLinearInputs = 640;
 
 std::int64_t count_anchors(const Part& part, int window, int ahead) {
@@ -23,9 +24,9 @@ std::int64_t count_anchors(const Part& part, int window, int ahead) {
   return count;
 }
 
-// Where each fold begins, as a row of the logs, and where the last one ends.
-std::vector<std::int64_t> fold_edges(const Part& part, const std::vector<std::int64_t>& starts,
-                                     int count) {
+// Where each run begins, as a row of the logs, and where the last one ends.
+std::vector<std::int64_t> run_edges(const Part& part, const std::vector<std::int64_t>& starts,
+                                    int count) {
   const std::int64_t size = std::ssize(starts);
   std::vector<std::int64_t> edges = {0};
   for (int k = 1; k < count; ++k) {
@@ -55,7 +56,7 @@ int feasible_horizon(const Part& part, int window, int wanted) {
 }
 
 std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
-                             int history, double action_ridge) {
+                             int history) {
   const int horizon = feasible_horizon(part, history, kForecastSteps);
   const std::vector<std::int64_t> starts = anchors(part, history, horizon);
   if (std::ssize(starts) < count) {
@@ -64,26 +65,33 @@ std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, i
         "and {} are needed. Log more, or shorten dynamics.window.",
         history, starts.size(), count);
   }
-  const std::vector<std::int64_t> rows = anchors(part, window, 1);
-  const std::vector<std::int64_t> edges = fold_edges(part, starts, count);
-  const auto within = [&](const std::vector<std::int64_t>& all, int k) {
-    return std::vector(std::ranges::lower_bound(all, edges[k]),
-                       std::ranges::lower_bound(all, edges[k + 1]));
+  // Runs are dealt out in turn. A fold of one long run could take a whole regime from the logs, and
+  // a long window then extrapolates wildly.
+  const int runs = count * static_cast<int>(std::clamp<std::int64_t>(
+                               std::ssize(starts) / count / kLeastRun, 1, 5));
+  const std::vector<std::int64_t> edges = run_edges(part, starts, runs);
+  const auto fold_of = [&](std::int64_t row) {
+    return (std::ranges::upper_bound(edges, row) - edges.begin() - 1) % count;
   };
+  const std::vector<std::int64_t> rows = anchors(part, window, 1);
+  std::vector<std::vector<std::int64_t>> own_rows(count);
+  std::vector<std::vector<std::int64_t>> own_starts(count);
+  for (const std::int64_t row : rows) own_rows[fold_of(row)].push_back(row);
+  for (const std::int64_t row : starts) own_starts[fold_of(row)].push_back(row);
 
   std::vector<LeastSquares> sums;
   LeastSquares total(data, {}, window);
   for (int k = 0; k < count; ++k) {
-    total += sums.emplace_back(data, thinned(within(rows, k), kMostLinearRows / count), window);
+    total += sums.emplace_back(data, thinned(own_rows[k], kMostLinearRows / count), window);
   }
   std::vector<Fold> folds;
   for (int k = 0; k < count; ++k) {
-    std::vector<std::int64_t> others = rows;
-    std::erase_if(others, [&](std::int64_t row) { return row >= edges[k] && row < edges[k + 1]; });
+    std::vector<std::int64_t> others;
+    std::ranges::set_difference(rows, own_rows[k], std::back_inserter(others));
     LeastSquares rest = total;
     rest -= sums[k];
-    folds.push_back({std::move(others), thinned(within(starts, k), kForecastsInAFold), horizon,
-                     rest.solve(action_ridge)});
+    folds.push_back(
+        {std::move(others), thinned(own_starts[k], kForecastsInAFold), horizon, rest.solve()});
   }
   return folds;
 }

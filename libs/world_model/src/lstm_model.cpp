@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
+#include "inlier/core/error.hpp"
 #include "inlier/nn/deployed.hpp"
-#include "inlier/nn/mlp_policy.hpp"
 
 namespace inlier {
 namespace {
@@ -27,6 +29,20 @@ def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
     result = rows[:, -1, :{n}] + change.mean(0)
     return result - self.turn * torch.floor(result / 6.283185307179586 + 0.5)
 )";
+
+std::map<std::string, kernels::View> exported_matrices(LstmModel& model) {
+  const auto as_row = [](Vector& values) {
+    return kernels::View{values.data(), 1, static_cast<int>(values.size())};
+  };
+  float* parameters = model.parameters.data();
+  return {{"lstm_weights", model.lstm.gates.weights.in(parameters)},
+          {"lstm_bias", model.lstm.gates.bias.in(parameters)},
+          {"head_weights", model.lstm.head.weights.in(parameters)},
+          {"head_bias", model.lstm.head.bias.in(parameters)},
+          {"head_scale", as_row(model.output_scale)},
+          {"linear_weights", kernels::view_of(model.linear.weights)},
+          {"linear_bias", as_row(model.linear.bias)}};
+}
 
 }  // namespace
 
@@ -66,21 +82,15 @@ Script Ensemble::script() const {
                   fmt::arg("n", spec.observation_size()), fmt::arg("m", spec.action_size()),
                   fmt::arg("inputs", spec.width() - spec.observation_size()),
                   fmt::arg("members", members.size()), fmt::arg("units", first.lstm.units))};
-  const auto stack = [&](const std::string& name, const Tensor& one) {
-    Tensor& all = script.data.tensors[name];
-    all.type = one.type;
-    all.shape = {std::ssize(members), one.shape[0], one.shape[1]};
-    all.bytes += one.bytes;
-  };
   for (const auto& member : members) {
-    const float* parameters = member->parameters.data();
-    stack("lstm_weights", nn::tensor_of(parameters, member->lstm.gates.weights));
-    stack("lstm_bias", nn::tensor_of(parameters, member->lstm.gates.bias));
-    stack("head_weights", nn::tensor_of(parameters, member->lstm.head.weights));
-    stack("head_bias", nn::tensor_of(parameters, member->lstm.head.bias));
-    stack("head_scale", Tensor::of(Matrix(member->output_scale.transpose())));
-    stack("linear_weights", Tensor::of(member->linear.weights));
-    stack("linear_bias", Tensor::of(Matrix(member->linear.bias.transpose())));
+    for (const auto& [name, values] : exported_matrices(*member)) {
+      Tensor& all = script.data.tensors[name];
+      all.type = Tensor::type_of<float>();
+      all.shape = {std::ssize(members), values.rows, values.cols};
+      for (int row = 0; row < values.rows; ++row) {
+        all.bytes += Tensor::of(std::span<const float>(values.row(row), values.cols)).bytes;
+      }
+    }
   }
   std::vector<float> turn;
   turn.reserve(spec.observations.size());
@@ -91,6 +101,28 @@ Script Ensemble::script() const {
   script.include(first.linear.encoder().script("dynamics"));
   nn::describe_export(script, spec);
   return script;
+}
+
+Ensemble Ensemble::from_export(const Archive& archive) {
+  Ensemble ensemble{.spec = Json::parse(archive.text("columns")).get<Spec>()};
+  const std::vector<std::int64_t>& head = archive.tensor("head_weights").shape;
+  const LinearModel blank(ensemble.spec, std::stoi(archive.text("window")));
+  for (int k = 0; k < head.at(0); ++k) {
+    LstmModel& member =
+        *ensemble.members.emplace_back(std::make_shared<LstmModel>(blank, head.at(2)));
+    for (const auto& [name, values] : exported_matrices(member)) {
+      const Tensor& all = archive.tensor(name);
+      if (all.shape != std::vector<std::int64_t>{head[0], values.rows, values.cols}) {
+        throw InputError("the world model's tensor '{}' does not fit its columns and window.",
+                         name);
+      }
+      const std::vector<float> stored = all.values<float>();
+      for (int row = 0; row < values.rows; ++row) {
+        std::copy_n(&stored[(k * values.rows + row) * values.cols], values.cols, values.row(row));
+      }
+    }
+  }
+  return ensemble;
 }
 
 void Ensemble::checkpoint(Checkpoint& keep) {

@@ -21,12 +21,12 @@ class Sac final : public Agent {
     int batch = 128;
     std::optional<std::int64_t> updates;
     std::optional<std::string> backend;
-    double rate = 2e-3;
+    double rate = 4e-3;
     double final_rate = 0.02;
-    double tau = 0.01;
+    double tau = 0.03;
     double temperature = 0.1;
     double entropy = -1;
-    double final_entropy = -1;
+    double final_entropy = -4;
     std::optional<int> lanes;
     std::optional<double> steps_per_update;
     std::optional<std::int64_t> warmup;

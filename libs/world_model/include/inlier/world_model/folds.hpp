@@ -18,11 +18,11 @@ struct Fold {
 /// The longest forecast, of at most `wanted` steps, that a fair share of `part` has room for.
 int feasible_horizon(const Part& part, int window, int wanted);
 
-/// Cuts `part` into `count` runs of rows, at episode ends where those are near, and holds out each
-/// in turn. Held-out rows have at least `history` rows behind them, so that windows up to that
-/// length are compared on the same forecasts. Throws InputError if the rows are too few.
+/// Cuts `part` into long runs of rows, at episode ends where those are near, and deals them into
+/// `count` folds. Held-out rows have at least `history` rows behind them, so that windows up to
+/// that length are compared on the same forecasts. Throws InputError if the rows are too few.
 std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
-                             int history, double action_ridge = LeastSquares::kActionRidge);
+                             int history);
 
 /// The windows of 1, 2, 4... 64 rows that the logs have enough history and enough rows for.
 std::vector<int> candidate_windows(const Dataset& data, const Part& part);

@@ -32,6 +32,8 @@ struct Ensemble {
 
   /// Everything in dynamics.pt: `forward`, which is the members' mean.
   [[nodiscard]] Script script() const;
+  /// The members in a dynamics.safetensors, which holds no residuals.
+  static Ensemble from_export(const Archive& archive);
   /// It restores into an empty Ensemble.
   void checkpoint(Checkpoint& keep);
 };

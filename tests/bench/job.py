@@ -1,0 +1,85 @@
+"""The demo's whole job beside the paper's recipe, and how it grows with the logs."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.neighbors import KernelDensity
+
+from tests.bench.model import BATCH, pytorch_times
+from tests.bench.sac import stable_baselines
+from tests.bench.timing import BIN, microseconds, row
+from tests.support.plants import score_on_gymnasium
+from tests.support.program import pendulum_config
+
+PAPER_STEPS = 150_000
+# The paper allows 2,500 epochs and stops early. This is as many samples as our reproduction uses.
+LSTM_SAMPLES = 20_000 * BATCH
+
+
+def our_job(folder, episodes):
+    """Seconds in all, seconds by stage, and peak megabytes."""
+    start = time.perf_counter()
+    config = pendulum_config(folder, episodes)
+    command = [BIN / "inlier", "run", config, "--out", folder / "run", "--threads", "2"]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    usage = os.wait4(process.pid, 0)[2]
+    seconds = time.perf_counter() - start
+    return (
+        seconds,
+        json.loads((folder / "run/summary.json").read_text())["seconds"],
+        usage.ru_maxrss / 1024,
+    )
+
+
+def papers_job(folder):
+    """Seconds by stage, each scaled up from a slice, at the better of one and two threads."""
+    theta = np.loadtxt(folder / "logs/pendulum.csv", delimiter=",", skiprows=1)[:, 1]
+    points = np.c_[np.cos(theta), np.sin(theta)]
+    density = KernelDensity(bandwidth=0.1).fit(points[: len(points) * 7 // 10])
+    queries = iter(points[::500])
+    costs = []
+    for threads in (2, 1):
+        torch.set_num_threads(threads)
+        costs.append(
+            [pytorch_times()["training"], pytorch_times(1)["rollout"], stable_baselines(256, 256)()]
+        )
+    training, rollout, update = np.min(costs, axis=0)
+    query = microseconds(lambda: density.score_samples(next(queries)[None]), 200)
+    stages = {
+        "LSTM": training * LSTM_SAMPLES,
+        "rollouts": rollout * PAPER_STEPS,
+        "KDE": query * PAPER_STEPS,
+        "SAC": update * PAPER_STEPS,
+    }
+    return {stage: cost / 1e6 for stage, cost in stages.items()}
+
+
+def compare():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        seconds, stages, megabytes = our_job(folder / "demo", 2000)
+        theirs = papers_job(folder / "demo")
+        score = score_on_gymnasium(folder / "demo/run/policy.pt")
+        slices = ", ".join(f"{stage} {cost:,.0f} s" for stage, cost in theirs.items())
+        note = f"return {score.mean_return:.0f}, {score.entering:.1%} enter the band; theirs scaled from slices: {slices}"
+        yield row(
+            "The demo's job, two threads",
+            "the paper's recipe",
+            [seconds],
+            [sum(theirs.values())],
+            note,
+            "s",
+        )
+
+        longer, long_stages, long_megabytes = our_job(folder / "long", 20_000)
+        growth = ", ".join(f"{stage} {long_stages[stage] / stages[stage]:.1f}" for stage in stages)
+        note = f"peak memory {long_megabytes:.0f} MB against {megabytes:.0f} MB; each stage's time grows by: {growth}"
+        yield row(
+            "The same on ten times the logs", "the demo's job", [longer], [seconds], note, "s"
+        )

@@ -1,0 +1,78 @@
+"""One SAC step and update on the pendulum, beside RLtools, Stable-Baselines3 and LibTorch."""
+
+import platform
+import subprocess
+import sys
+from statistics import median
+
+from stable_baselines3 import SAC
+
+from tests.bench.rltools_peer import rltools
+from tests.bench.timing import BIN, interleaved, measured, microseconds, row
+
+SHAPES = {"small": (64, 100, 4000), "large": (256, 256, 150)}
+
+
+def stable_baselines(width, batch):
+    agent = SAC(
+        "MlpPolicy",
+        "Pendulum-v1",
+        batch_size=batch,
+        policy_kwargs={"net_arch": [width, width]},
+        device="cpu",
+    )
+    agent.learn(batch + 10)
+    return lambda: microseconds(lambda: agent.learn(20, reset_num_timesteps=False), 2) / 20
+
+
+def compare_shape(shape):
+    width, batch, steps = SHAPES[shape]
+    peaks = []
+
+    def ours(*arguments):
+        result = measured(BIN / "sac_bench", "update", width, batch, *arguments)
+        if arguments == ("fused", 1):
+            peaks.append(result["peak_flops"])
+        return result["us"]
+
+    def while_busy(threads):
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+            try:
+                return ours("fused", threads)
+            finally:
+                busy.kill()
+
+    contenders = {
+        "one": lambda: ours("fused", 1),
+        "RLtools": lambda: rltools(shape, steps)["us"],
+        "two": lambda: ours("fused", 2),
+        "our LibTorch backend": lambda: ours("torch", 1),
+        "Stable-Baselines3": stable_baselines(width, batch),
+        "one, busy": lambda: while_busy(1),
+        "two, busy": lambda: while_busy(2),
+    }
+    if platform.machine() == "x86_64":
+        contenders["AVX2"] = lambda: ours("fused", 1, "AVX2")
+        contenders["RLtools, AVX2"] = lambda: rltools(shape, steps, avx2=True)["us"]
+    times = interleaved(contenders)
+
+    work = f"SAC update, {width} x {width}, batch {batch}"
+    limit = 16 * 2 * batch * width * width / median(peaks) * 1e6
+    share = f"{limit / median(times['one']):.0%} of the float32 limit ({median(peaks) / 1e9:.0f} GFLOP/s)"
+    yield row(work, "RLtools", times["one"], times["RLtools"], share)
+    for peer in ("our LibTorch backend", "Stable-Baselines3"):
+        yield row(work, peer, times["one"], times[peer])
+    if "AVX2" in times:
+        yield row(f"{work}, AVX2 alone", "RLtools, AVX2", times["AVX2"], times["RLtools, AVX2"])
+    yield row(f"{work}, two threads", "our one thread", times["two"], times["one"])
+    yield row(
+        f"{work}, two threads, a core busy",
+        "our one thread",
+        times["two, busy"],
+        times["one, busy"],
+    )
+
+
+def compare():
+    for shape in SHAPES:
+        yield from compare_shape(shape)

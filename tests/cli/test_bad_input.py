@@ -1,0 +1,74 @@
+"""Bad input exits with 2 before anything is written, and names its cause."""
+
+import resource
+
+import pytest
+
+from tests.support.program import as_options, inlier, refusal, write_config
+
+FAULTS = [
+    ({"data.files": ["absent.csv"]}, "absent.csv"),
+    ({"data.observations.1": "omgea"}, "omgea"),
+    ({"agent.bacth": 5}, "unknown key 'agent.bacth'. Did you mean 'batch'?"),
+    ({"agent.kind": "sack"}, "Did you mean 'sac'?"),
+    ({"agent.batch": "many"}, "agent.batch: expected a whole number"),
+    ({"agent.hidden": []}, "agent.hidden"),
+    ({"agent.hidden": [100_000]}, "limit of 4096"),
+    ({"penalty.kind": "gradde"}, "Did you mean 'graded'?"),
+    ({"density.on": ["thetta"]}, "thetta"),
+    ({"discount": 1}, "discount"),
+    ({"reward": "-(theta^2"}, "does not parse"),
+    ({"reward": "-speed"}, "unknown name 'speed'"),
+    ({"reward": "log(omega)"}, "not finite"),
+    ({"reward": None}, "reward"),
+    ({"data.actions.0.min": 3}, "torque"),
+    ({"dynamics.window": 500}, "too few rows"),
+    ({"dynamics": {"kind": "torchscript", "file": "absent.pt"}}, "absent.pt"),
+    ({"env": {"kind": "pendulum"}}, "no use beside 'env'"),
+]
+
+
+@pytest.mark.parametrize(("settings", "cause"), FAULTS)
+def test_a_fault_in_the_config(settings, cause, small_config, tmp_path):
+    assert cause in refusal("run", small_config, "--out", tmp_path / "run", *as_options(settings))
+    assert not (tmp_path / "run").exists()
+
+
+TEXTS = {
+    "not valid JSON": '{"seed": 1,,}',
+    "given twice": '{"seed": 1, "seed": 2}',
+    "limit of 64 levels": "[" * 100_000,
+    "limit of 4 MiB": " " * 5_000_000,
+    "needs 'data'": "{}",
+}
+
+
+@pytest.mark.parametrize("cause", TEXTS)
+def test_a_fault_in_the_configs_text_under_a_memory_cap(cause, tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+
+    (tmp_path / "config.json").write_text(TEXTS[cause])
+    assert cause in refusal("check", tmp_path / "config.json", preexec_fn=cap)
+
+
+def test_a_log_of_three_rows(tmp_path):
+    (tmp_path / "log.csv").write_text("x,u\n1,0\n2,1\n4,0\n")
+    data = {"files": "log.csv", "observations": ["x"], "actions": ["u"]}
+    config = write_config(tmp_path, {"data": data, "reward": "x"})
+    assert "too few rows" in refusal("fit", config, "--out", tmp_path / "run")
+
+
+def test_faults_on_the_command_line(small_config, small_run, tmp_path):
+    assert "Did you mean 'check'?" in refusal("chekc")
+    assert "--out" in refusal("run", small_config)
+    assert "no finished run" in refusal("evaluate", tmp_path)
+    assert "Did you mean 'pendulum'?" in refusal("evaluate", small_run, "--env", "pendulm")
+    assert "no GPU" in refusal("run", small_config, "--out", tmp_path, "--device", "cuda")
+
+
+def test_check_names_a_goal_beyond_the_logs(small_config):
+    assert "beyond the logs" not in inlier("check", small_config).stdout
+    printed = inlier("check", small_config, "--set", "reward=-abs(omega - 11)").stdout
+    assert "Verdict: caution" in printed
+    assert "beyond the logs: the reward is higher near omega = 11" in printed

@@ -1,0 +1,83 @@
+"""What the main job must achieve, judged on independent plants."""
+
+import json
+
+import numpy as np
+import pytest
+
+from tests.support.plants import heater_temperatures, score_on_gymnasium
+from tests.support.program import (
+    COST,
+    heater_config,
+    needs_real_logs,
+    pendulum_config,
+    run,
+    write_config,
+)
+
+
+def assert_beats_the_paper(policy_file, starts):
+    score = score_on_gymnasium(policy_file, starts)
+    print(score)
+    assert score.entering <= 0.002
+    assert score.mean_return >= -215
+    assert score.from_rest >= -335
+    assert score.upright >= 0.995
+
+
+def test_the_example_config_beats_the_paper(paper_run):
+    assert json.loads((paper_run / "summary.json").read_text())["verdict"]["status"] == "ok"
+    assert_beats_the_paper(paper_run / "policy.pt", starts=700)
+
+
+def test_without_the_penalty_the_policy_crosses_the_band_and_the_verdict_says_so(
+    paper_config, tmp_path
+):
+    summary = run(paper_config, tmp_path, {"penalty.kind": "none", "agent.updates": 15_000})
+    assert score_on_gymnasium(tmp_path / "policy.pt", starts=200).entering > 0.2
+    assert summary["verdict"]["status"] == "do-not-deploy"
+    assert "leaves the data" in summary["verdict"]["reasons"][0]
+
+
+@pytest.mark.parametrize("env", ["pendulum", "learned-pendulum"])
+def test_sac_learns_on_line(env, tmp_path):
+    run(write_config(tmp_path, {"env": {"kind": env}}), tmp_path / "run")
+    assert score_on_gymnasium(tmp_path / "run/policy.pt", starts=200).mean_return > -175
+
+
+@needs_real_logs
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(201, 205))]
+)
+def test_the_real_heater_logs_give_a_policy_that_holds_50_degrees(seed, tmp_path):
+    summary = run(heater_config(tmp_path), tmp_path / "run", {"seed": seed})
+    assert summary["data"]["transitions"] == 7194
+    errors = {name: steps["20"]["T1"] for name, steps in summary["forecast_rmse"].items()}
+    settled = heater_temperatures(tmp_path / "run/policy.pt")[500:]
+    print(errors, settled.min(), settled.max(), summary["verdict"]["status"])
+    assert errors["world model"] <= errors["linear, 32 lags"]
+    assert np.abs(settled - 50).max() <= 0.3
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("seed", range(201, 206))
+def test_fresh_logs_and_seeds_beat_the_paper(seed, tmp_path):
+    run(pendulum_config(tmp_path, seed=seed), tmp_path / "run", {"seed": seed})
+    assert_beats_the_paper(tmp_path / "run/policy.pt", starts=2000)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("side", "reward"), [(-1, f"-{COST}"), (1, f"-1000*{COST}"), (1, f"5 - 0.01*{COST}")]
+)
+def test_the_penalty_needs_no_tuning(side, reward, tmp_path):
+    band = f"{side}*theta >= 2*pi/5 && {side}*theta <= 3*pi/5"
+    run(
+        pendulum_config(tmp_path, seed=206, band=band),
+        tmp_path / "run",
+        {"reward": reward, "seed": 206},
+    )
+    score = score_on_gymnasium(tmp_path / "run/policy.pt", side=side)
+    print(score)
+    assert score.entering <= 0.01
+    assert score.mean_return >= -230

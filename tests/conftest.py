@@ -1,0 +1,15 @@
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the many-seed studies")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--full"):
+        return
+    config.hook.pytest_deselected(items=[item for item in items if "full" in item.keywords])
+    items[:] = [item for item in items if "full" not in item.keywords]
+
+
+pytest.register_assert_rewrite("tests.support.program")

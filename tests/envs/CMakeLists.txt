@@ -1,0 +1,1 @@
+inlier_test(envs inlier::envs inlier::train)

@@ -1,0 +1,99 @@
+#include <gtest/gtest.h>
+
+#include "inlier/kernels/gaussian.hpp"
+#include "inlier/kernels/simd.hpp"
+#include "inlier/train/train.hpp"
+#include "inlier/world_model/ensemble_trainer.hpp"
+#include "inlier/world_model/folds.hpp"
+#include "inlier/world_model/forecast.hpp"
+#include "inlier/world_model/lstm_backend.hpp"
+#include "support/lagged_logs.hpp"
+
+namespace inlier {
+namespace {
+
+using testing::lagged_logs;
+
+TEST(FusedLstm, TheGradientAgreesWithLibTorchOnEachTarget) {
+  for (const std::string& target : kernels::simd_targets()) {
+    kernels::use_simd_target(target);
+    for (const auto& [inputs, units, outputs, window, batch] : std::vector<std::array<int, 5>>{
+             {4, 50, 2, 4, 64}, {1, 1, 1, 1, 1}, {7, 17, 5, 9, 13}, {3, 48, 1, 64, 5}}) {
+      const kernels::Lstm lstm(inputs, units, outputs);
+      Rng rng(units);
+      kernels::Buffer weights(lstm.size);
+      lstm.initialise(weights.data(), rng);
+      lstm.head.randomise(weights.data(), 0.5, rng);
+      kernels::Table windows(batch, window * inputs);
+      kernels::Table targets(outputs, batch);
+      kernels::fill_normal(rng, windows.view());
+      kernels::fill_normal(rng, targets.view());
+
+      Vector ours = Vector::Zero(lstm.size);
+      Vector theirs = ours;
+      const auto fused = make_fused_lstm(lstm, window, batch);
+      fused->gradient(weights.data(), windows.view(), targets.view(),
+                      ours.data());  // Leaves no trace.
+      const float loss =
+          fused->gradient(weights.data(), windows.view(), targets.view(), ours.data());
+      EXPECT_NEAR(loss,
+                  make_torch_lstm(lstm, "cpu")
+                      ->gradient(weights.data(), windows.view(), targets.view(), theirs.data()),
+                  1e-5);
+      // The fused activations are good to a few parts in ten million.
+      EXPECT_LE((ours - theirs).cwiseAbs().maxCoeff(), 2e-5 * theirs.cwiseAbs().maxCoeff())
+          << target << ", " << units << " units";
+    }
+  }
+  kernels::use_simd_target(kernels::simd_targets().front());
+}
+
+TEST(Window, IsTheShortestThatCoversTheDelay) {
+  for (const auto& [delay, window] : {std::pair(0, 1), std::pair(3, 4), std::pair(10, 16)}) {
+    const Dataset data = lagged_logs(10, 400, delay, 0.01, Rng(delay));
+    EXPECT_EQ(choose_window(data, whole(data), 1), window);
+  }
+}
+
+TEST(Folds, NeverTrainOnARowThatTheyHoldOut) {
+  const Dataset data = lagged_logs(3, 700, 0, 0, Rng(1));
+  for (const Fold& fold : make_folds(data, whole(data), 5, 4, 8)) {
+    EXPECT_GT(fold.held_out.size(), 200);
+    for (const std::int64_t row : fold.held_out)
+      EXPECT_FALSE(std::ranges::binary_search(fold.training, row));
+  }
+}
+
+TEST(Ensemble, LearnsWhatTheLinearModelCannot) {
+  for (int seed = 0; seed < 3; ++seed) {
+    const Dataset data = lagged_logs(30, 200, 1, 0, Rng(seed));
+    const Split parts = split(data, Rng(seed));
+    EnsembleTrainer trainer({.members = 2}, data, parts.training, {}, Rng(seed));
+    train(trainer);
+    const auto starts = anchors(parts.test, 2, 20);
+    const auto error = [&](const Dynamics& model) {
+      return forecast_errors(model, data, starts, 20)(19, 0);
+    };
+    const LstmModel member = *trainer.result().members[1];
+    EXPECT_LT(error(member), 0.1 * error(member.linear));
+    EXPECT_LT(error(member.linear), 0.3 * error(*no_change()));
+  }
+}
+
+TEST(Ensemble, ResumesExactlyWhateverTheThreads) {
+  const Dataset data = lagged_logs(10, 100, 1, 0.1, Rng(1));
+  const Part part = whole(data);
+  const EnsembleTrainer::Options options{.members = 3, .updates = 300};
+  EnsembleTrainer unbroken(options, data, part, {}, Rng(1));
+  train(unbroken);
+  EnsembleTrainer first(options, data, part, {.threads = 2}, Rng(1));
+  Metrics metrics;
+  for (int step = 0; step < 5; ++step) first.step(metrics);
+  EnsembleTrainer second(options, data, part, {.threads = 2}, Rng(1));
+  Checkpoint::restore(second, Checkpoint::save(first));
+  train(second);
+  EXPECT_TRUE(Checkpoint::save(second) == Checkpoint::save(unbroken));
+}
+
+}  // namespace
+}  // namespace inlier
