@@ -45,8 +45,8 @@ def main() -> int:
     if arguments.fix:
         tools = [
             (["clang-format", "-i"], cpp),
-            (["ruff", "check", "--fix"], python),
             (["ruff", "format"], python),
+            (["ruff", "check", "--fix"], python),
         ]
     else:
         tools = [

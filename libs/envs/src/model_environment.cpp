@@ -10,13 +10,22 @@ namespace {
 class ModelEnvironment final : public Environment {
  public:
   ModelEnvironment(WorldModel model, int lanes)
-      : model_(std::move(model)), steps_left_(lanes), logged_rows_(lanes), chances_(lanes) {}
+      : model_(std::move(model)),
+        steps_left_(lanes),
+        logged_rows_(lanes),
+        chances_(lanes),
+        offsets_(Matrix::Zero(lanes, model_.spec.action_size())) {}
 
   [[nodiscard]] const Spec& spec() const override { return model_.spec; }
   [[nodiscard]] int window() const override { return model_.members.front()->window(); }
 
   void reset(int lane, Rng& rng, History& history) override {
-    const Start start = model_.starts(rng);
+    Start start = model_.starts(rng);
+    for (int j = 0; model_.action_offset > 0 && j < offsets_.cols(); ++j) {
+      const double reach = model_.action_offset * (spec().actions[j].high - spec().actions[j].low);
+      offsets_(lane, j) = static_cast<float>(rng.uniform(-reach, reach));
+    }
+    start.rows.rightCols(offsets_.cols()).rowwise() -= offsets_.row(lane);
     history.start(lane, start.rows, start.known);
     steps_left_[lane] = start.length;
     logged_rows_[lane] = start.logged_row;
@@ -24,12 +33,10 @@ class ModelEnvironment final : public Environment {
 
   void step(const History& history, Rng& rng, Outcome& outcome) override {
     const int n = spec().observation_size();
-    const auto members = static_cast<int>(model_.members.size());
-    for (int k = 0; k < members; ++k) {
-      const int first = history.lanes() * k / members;
-      const int count = history.lanes() * (k + 1) / members - first;
-      if (count > 0)
-        model_.members[k]->predict(history, first, outcome.next.block(first, 0, count, n));
+    if (model_.action_offset > 0) {
+      predict(as_received(history), outcome.next.leftCols(n));
+    } else {
+      predict(history, outcome.next.leftCols(n));
     }
     std::vector<int> diverged;
     for (int lane = 0; lane < history.lanes(); ++lane) {
@@ -60,9 +67,29 @@ class ModelEnvironment final : public Environment {
   void checkpoint(Checkpoint& keep) override {
     keep("steps_left", steps_left_);
     keep("logged_rows", logged_rows_);
+    keep("offsets", offsets_);
   }
 
  private:
+  [[nodiscard]] History as_received(History history) const {
+    for (int lane = 0; lane < history.lanes(); ++lane) {
+      Matrix rows =
+          Eigen::Map<const Matrix>(history.last(lane, window()).data(), window(), spec().width());
+      rows.rightCols(offsets_.cols()).rowwise() += offsets_.row(lane);
+      history.start(lane, rows, window());
+    }
+    return history;
+  }
+
+  void predict(const History& history, Rows next) const {
+    const auto members = static_cast<int>(model_.members.size());
+    for (int k = 0; k < members; ++k) {
+      const int first = history.lanes() * k / members;
+      const int count = history.lanes() * (k + 1) / members - first;
+      if (count > 0) model_.members[k]->predict(history, first, next.middleRows(first, count));
+    }
+  }
+
   void confine(std::span<float> next) const {
     for (int j = 0; j < spec().observation_size(); ++j) {
       const Variable& variable = spec().observations[j];
@@ -78,6 +105,7 @@ class ModelEnvironment final : public Environment {
   std::vector<int> steps_left_;
   std::vector<std::int64_t> logged_rows_;
   std::vector<float> chances_;
+  Matrix offsets_;
 };
 
 }  // namespace

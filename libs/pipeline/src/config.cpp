@@ -45,6 +45,10 @@ void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   });
   key.section("penalty", config.penalty);
   key.section("dynamics", config.dynamics);
+  key("action_offset", config.action_offset,
+      "The largest hidden offset on an action in training, as a share of its range")
+      .at_least(0)
+      .at_most(1);
 }
 
 }  // namespace

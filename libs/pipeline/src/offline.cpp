@@ -15,6 +15,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int kRolloutSteps = 50;
 constexpr int kValidationLanes = 192;
+constexpr double kActionOffset = 0.1;
+constexpr int kWindowToSeeOffsets = 8;
 
 struct FittedEnsemble {
   Ensemble ensemble;
@@ -69,9 +71,10 @@ class OfflineJob {
     PenaltyOptions judged = world_.scoring_penalty();
     judged.move_cost = penalty_.move_cost;
     const Trained agent = job_.train_agent(
-        {world_key_, config_.resolved["reward"], config_.resolved["penalty"]}, problem,
-        BestPolicy(world_.environment(world_.training_members(), starts, judged), kValidationLanes,
-                   Rng(config_.seed).fork("validation")));
+        {world_key_, config_.resolved["reward"], config_.resolved["penalty"], action_offset_},
+        problem,
+        BestPolicy(world_.environment(world_.training_members(), starts, judged, action_offset_),
+                   kValidationLanes, Rng(config_.seed).fork("validation")));
     const auto policy = job_.export_policy(problem.spec, agent, world_.region->script());
     score(*policy, *nn::load_policy(compile_policy(problem.spec, clone), "the clone"));
     job_.files[kWorldFile] = world_.save(study_.split.test).serialise();
@@ -155,11 +158,15 @@ class OfflineJob {
     penalty_.move_cost =
         penalty_.move_cost.value_or(move_cost_for(*study_.data, study_.learnable, study_.rewards));
     job_.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
+    action_offset_ =
+        config_.action_offset.value_or(world_.window() >= kWindowToSeeOffsets ? kActionOffset : 0);
+    job_.record_choices("", {{"action_offset", action_offset_}});
     const Starts starts =
         logged_starts(study_.data, study_.learnable, world_.window(), kRolloutSteps);
     return {.spec = study_.data->spec,
             .discount = config_.discount,
-            .environment = world_.environment(world_.training_members(), starts, penalty_),
+            .environment =
+                world_.environment(world_.training_members(), starts, penalty_, action_offset_),
             // A policy that pays for moves must see its last action.
             .window = std::max(world_.window(), *penalty_.move_cost > 0 ? 2 : 1),
             .reward_mean = study_.rewards.mean,
@@ -211,6 +218,7 @@ class OfflineJob {
   Job job_;
   World world_;
   PenaltyOptions penalty_ = config_.penalty;
+  double action_offset_ = 0;
   Json world_key_;
   report::Headline forecast_headline_;
 };

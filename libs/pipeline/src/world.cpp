@@ -64,7 +64,8 @@ int World::horizon() const {
 }
 
 World::MakeEnvironment World::environment(Members models, Starts starts,
-                                          const PenaltyOptions& penalty) const {
+                                          const PenaltyOptions& penalty,
+                                          double action_offset) const {
   return [this, penalty,
           model = WorldModel{
               .spec = logs->spec,
@@ -73,7 +74,8 @@ World::MakeEnvironment World::environment(Members models, Starts starts,
               .starts = std::move(starts),
               .noise = ensemble.residuals,
               .termination = outcomes.termination ? Reward(*outcomes.termination) : nullptr,
-              .logs = logs}](int lanes) {
+              .logs = logs,
+              .action_offset = action_offset}](int lanes) {
     return penalised(make_model_environment(model, lanes), lanes, region, penalty, rewards,
                      config.discount);
   };

@@ -46,7 +46,8 @@ struct World {
   /// Steps in a rollout that is scored: long enough for the discount to have faded.
   [[nodiscard]] int horizon() const;
   [[nodiscard]] MakeEnvironment environment(Members models, Starts starts,
-                                            const PenaltyOptions& penalty) const;
+                                            const PenaltyOptions& penalty,
+                                            double action_offset = 0) const;
   /// A penalty that measures a policy, and changes neither its reward nor its episodes.
   [[nodiscard]] PenaltyOptions scoring_penalty() const;
 

@@ -35,6 +35,9 @@ struct WorldModel {
   Reward termination;
   /// Where the disturbances come from, if there are any.
   std::shared_ptr<const Dataset> logs;
+  /// In each episode the model receives every action plus a hidden constant, of up to this share of
+  /// its range. A policy with history then learns to find such an offset and to cancel it.
+  double action_offset = 0;
 };
 
 /// Observations are held within their logged range, widened by a quarter on each side. A lane

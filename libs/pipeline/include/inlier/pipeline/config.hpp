@@ -45,6 +45,7 @@ struct Config {
   Registry::Densities::Recipe density;
   PenaltyOptions penalty;
   DynamicsOptions dynamics;
+  std::optional<double> action_offset;
 };
 
 /// Reads a config file, and applies each `key.path=JSON` of `settings` to it.
