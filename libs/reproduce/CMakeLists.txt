@@ -1,3 +1,3 @@
 inlier_library(reproduce
   PUBLIC inlier::core inlier::agents inlier::envs inlier::pipeline
-  PRIVATE inlier::report Threads::Threads)
+  PRIVATE inlier::report)

@@ -120,7 +120,7 @@ TEST_F(ReadLogs, WrittenFloatsReadBackExactly) {
   for (float& value : data.rows.reshaped()) {
     value = static_cast<float>(rng.normal() * std::pow(10, rng.uniform(-20, 20)));
   }
-  write_file(folder / "out.csv", to_csv(data));
+  write("out.csv", to_csv(data));
   const Logs logs = read("", R"("files": "out.csv")");
   EXPECT_TRUE(logs.data.rows == data.rows);
   EXPECT_THAT(lengths(logs), ElementsAre(1, 29'999, 10'000));

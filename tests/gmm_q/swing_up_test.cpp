@@ -8,7 +8,7 @@
 
 #include "inlier/core/files.hpp"
 #include "inlier/core/statistics.hpp"
-#include "inlier/reproduce/gmm_q.hpp"
+#include "inlier/reproduce/papers.hpp"
 
 namespace inlier {
 namespace {
@@ -100,8 +100,10 @@ TEST(SwingUp, BothPresetsConverge) {
 TEST(Reproduce, WritesItsFiguresAndTheSameResultsOnAnyThreads) {
   const auto out = std::filesystem::path(testing::TempDir()) / fmt::format("gmm-q-{}", getpid());
   Progress last;
-  const auto watch = [&](const Progress& progress) { last = progress; };
-  const std::string table = reproduce_gmm_q(out, true, 1, 1, watch);
+  const auto watch = [&](std::string_view, const Progress& progress, std::string_view) {
+    last = progress;
+  };
+  const std::string table = reproduce_gmm_q({.quick = true}, out, {.on_progress = watch});
   EXPECT_EQ(last.done, 30);
   EXPECT_THAT(table, HasSubstr("Strictly on-line"));
   EXPECT_THAT(read_file(out / "report.html"), HasSubstr("Figure 2"));
@@ -109,7 +111,7 @@ TEST(Reproduce, WritesItsFiguresAndTheSameResultsOnAnyThreads) {
   const Json rows = Json::parse(results).at("rows");
   EXPECT_GT(rows.back()["runs"][0]["returns"].back(), rows.front()["runs"][0]["returns"].back());
 
-  EXPECT_EQ(reproduce_gmm_q(out, true, 1, 3, watch), table);
+  EXPECT_EQ(reproduce_gmm_q({.quick = true}, out, {.hardware = {.threads = 3}}), table);
   EXPECT_TRUE(read_file(out / "results.json") == results);
   std::filesystem::remove_all(out);
 }

@@ -117,7 +117,9 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   command->add_flag("--quick", reproduce.quick, "Only show that it runs, in seconds");
   command->add_option("--seed", reproduce.seed, "Decides every random draw")
       ->check(CLI::NonNegativeNumber);
-  command->add_option("--seeds", reproduce.seeds, "Agents for each row of density-guided")
+  command
+      ->add_option("--seeds", reproduce.seeds,
+                   "Runs for each row: 10 for gmm-q, and 3 for density-guided")
       ->check(CLI::Range(1, 100));
   add_threads(command, reproduce.threads);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,7 +49,7 @@ struct ReproduceArguments {
   std::string out;
   bool quick = false;
   std::int64_t seed = 1;
-  int seeds = 3;
+  std::optional<int> seeds;
   int threads = 1;
 };
 int reproduce_command(const ReproduceArguments& arguments);

@@ -45,10 +45,7 @@ void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   });
   key.section("penalty", config.penalty);
   key.section("dynamics", config.dynamics);
-  key("action_offset", config.action_offset,
-      "The largest hidden offset on an action in training, as a share of its range")
-      .at_least(0)
-      .at_most(1);
+  key.section("rollouts", config.rollouts);
 }
 
 }  // namespace
@@ -63,11 +60,22 @@ void DynamicsOptions::keys(Keys& key) {
   if (file.empty()) throw InputError("dynamics.file is missing: name the TorchScript file.");
 }
 
+void RolloutOptions::keys(Keys& key) {
+  key("steps", steps, "Each training rollout takes one of these lengths, at random")
+      .at_least(1)
+      .at_most(1e6);
+  if (steps.empty()) throw InputError("rollouts.steps: give at least one length.");
+  key("action_offset", action_offset,
+      "The largest hidden offset on an action, as a share of its range")
+      .at_least(0)
+      .at_most(1);
+}
+
 Config::Config(const Json& json, const fs::path& base, const Registry& registry)
     : folder(fs::absolute(base / "").lexically_normal()) {
   Keys key(json, "");
   if (json.contains("env")) {
-    for (const char* name : {"data", "reward", "density", "penalty", "dynamics"}) {
+    for (const char* name : {"data", "reward", "density", "penalty", "dynamics", "rollouts"}) {
       if (!json.contains(name)) continue;
       throw InputError(
           "'{}' has no use beside 'env': a built-in plant brings its own reward and "

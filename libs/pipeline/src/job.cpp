@@ -47,7 +47,8 @@ std::string reason_for(const std::string& key) {
       {"density.bandwidth", "In whitened coordinates"},
       {"density.threshold", "Low enough to keep nearly all held-out rows"},
       {"density.margin", "In bandwidths; it keeps the policy off the data's edge"},
-      {"action_offset", "Used where the policy sees enough history to find and cancel an offset"},
+      {"rollouts.action_offset",
+       "Used where the policy sees enough history to find and cancel an offset"},
       {"penalty.size", "From the span of the logged rewards"},
       {"penalty.move_cost", "From how smooth the logged actions are"}};
   return reasons.contains(key) ? reasons.at(key) : "The default for this kind of run";
@@ -100,10 +101,10 @@ std::unique_ptr<nn::ScriptPolicy> Job::export_policy(const Spec& spec, const Tra
 
 void Job::record_choices(const std::string& section, const Json& choices) {
   for (const auto& [name, value] : choices.items()) {
-    Json& place = (section.empty() ? resolved_ : resolved_[section])[name];
+    Json& place = resolved_[section][name];
     if (place == value) continue;
     place = value;
-    const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
+    const std::string key = fmt::format("{}.{}", section, name);
     report.choices.push_back({key,
                               value.is_number_float() ? report::number(value)
                               : value.is_string()     ? value.get<std::string>()

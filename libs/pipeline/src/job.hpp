@@ -36,7 +36,7 @@ class Job {
   std::unique_ptr<nn::ScriptPolicy> export_policy(const Spec& spec, const Trained& agent,
                                                   const std::optional<Script>& region);
 
-  /// Fills in the keys of a config section (empty for the top level) that were left open.
+  /// Fills in the keys of a config section that were left open.
   void record_choices(const std::string& section, const Json& choices);
   /// Adds curves to the report, and rewrites the metrics files.
   void record_curves(const Metrics& metrics);

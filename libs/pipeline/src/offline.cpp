@@ -13,7 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
-constexpr int kRolloutSteps = 50;
 constexpr int kValidationLanes = 192;
 constexpr double kActionOffset = 0.1;
 constexpr int kWindowToSeeOffsets = 8;
@@ -67,11 +66,12 @@ class OfflineJob {
     const Problem problem = make_problem();
     const Trained clone = train_clone(problem);
     const Starts starts =
-        logged_starts(study_.data, study_.split.validation, world_.window(), world_.horizon());
+        logged_starts(study_.data, study_.split.validation, world_.window(), {world_.horizon()});
     PenaltyOptions judged = world_.scoring_penalty();
     judged.move_cost = penalty_.move_cost;
     const Trained agent = job_.train_agent(
-        {world_key_, config_.resolved["reward"], config_.resolved["penalty"], action_offset_},
+        {world_key_, config_.resolved["reward"], config_.resolved["penalty"],
+         config_.resolved["rollouts"]},
         problem,
         BestPolicy(world_.environment(world_.training_members(), starts, judged, action_offset_),
                    kValidationLanes, Rng(config_.seed).fork("validation")));
@@ -158,11 +158,11 @@ class OfflineJob {
     penalty_.move_cost =
         penalty_.move_cost.value_or(move_cost_for(*study_.data, study_.learnable, study_.rewards));
     job_.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
-    action_offset_ =
-        config_.action_offset.value_or(world_.window() >= kWindowToSeeOffsets ? kActionOffset : 0);
-    job_.record_choices("", {{"action_offset", action_offset_}});
+    action_offset_ = config_.rollouts.action_offset.value_or(
+        world_.window() >= kWindowToSeeOffsets ? kActionOffset : 0);
+    job_.record_choices("rollouts", {{"action_offset", action_offset_}});
     const Starts starts =
-        logged_starts(study_.data, study_.learnable, world_.window(), kRolloutSteps);
+        logged_starts(study_.data, study_.learnable, world_.window(), config_.rollouts.steps);
     return {.spec = study_.data->spec,
             .discount = config_.discount,
             .environment =

@@ -9,7 +9,8 @@ namespace inlier {
 namespace {
 
 constexpr int kStarts = 256;
-constexpr int kPathsDrawn = 24;
+constexpr int kSharedStarts = 48;  // Tried in every member, to see how far they disagree.
+constexpr int kPathsDrawn = 12;
 
 class ConstantPolicy final : public Policy {
  public:
@@ -151,7 +152,7 @@ Json json_of(const RunReport::Score& score) {
 
 Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clone)
     : steps(world.horizon()) {
-  const Starts draw = logged_starts(study.data, study.split.test, world.window(), steps);
+  const Starts draw = logged_starts(study.data, study.split.test, world.window(), {steps});
   Rng rng = Rng(world.config.seed).fork("test starts");
   std::vector<Start> starts(kStarts);
   std::ranges::generate(starts, [&] { return draw(rng); });
@@ -164,10 +165,13 @@ Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clo
   double avoidable = 0;
   double avoidable_steps = 0;
   for (const auto& member : world.members()) {
+    const std::vector<Start> shared(starts.begin(), starts.begin() + kSharedStarts);
+    member_gains.push_back(score(roll_from(world, member, shared, policy)).reward -
+                           score(roll_from(world, member, shared, clone)).reward);
+  }
+  for (const auto& member : scoring) {
     const std::vector<Rollout> own = roll_from(world, member, starts, policy);
     const std::vector<Rollout> cloned = roll_from(world, member, starts, clone);
-    member_gains.push_back(score(own).reward - score(cloned).reward);
-    if (std::ranges::count(scoring, member) == 0) continue;
     const std::vector<bool> unavoidable = find_unavoidable(world, member, starts, own, clone);
     for (int i = 0; i < kStarts; ++i) {
       gains[i] += (own[i].reward - cloned[i].reward) / static_cast<double>(scoring.size());

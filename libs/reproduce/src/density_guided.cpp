@@ -1,5 +1,4 @@
-#include "inlier/reproduce/density_guided.hpp"
-
+// Lantz, Schieder and Tokic's experiment.
 #include <mutex>
 #include <numeric>
 
@@ -15,6 +14,7 @@
 #include "inlier/pipeline/builtins.hpp"
 #include "inlier/pipeline/finished_run.hpp"
 #include "inlier/pipeline/output_folder.hpp"
+#include "inlier/reproduce/papers.hpp"
 #include "inlier/train/checkpoint_files.hpp"
 #include "inlier/train/train.hpp"
 #include "inlier/world_model/forecast.hpp"
@@ -23,6 +23,8 @@ namespace inlier {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr int kSeeds = 3;
 
 struct Penalty {
   int size;
@@ -49,7 +51,7 @@ struct KeptTally {
 
 class Experiment {
  public:
-  Experiment(const DensityGuidedOptions& options, fs::path work, const Session& session)
+  Experiment(const ReproduceOptions& options, fs::path work, const Session& session)
       : options_(options),
         work_(std::move(work)),
         session_(session),
@@ -78,9 +80,9 @@ class Experiment {
     measure_region(results);
     for (const Penalty& penalty : kPenalties) {
       results.rows.push_back({fmt::format("Paper's recipe, p = {}", penalty.size),
-                              penalty.left_share, std::vector<PendulumTally>(options_.seeds)});
+                              penalty.left_share, std::vector<PendulumTally>(seeds())});
     }
-    std::vector<std::int64_t> done(kPenalties.size() * options_.seeds);
+    std::vector<std::int64_t> done(kPenalties.size() * seeds());
     std::mutex mutex;
     parallel_for(static_cast<int>(done.size()), session_.hardware.threads, [&](int task) {
       const std::size_t row = task % kPenalties.size();
@@ -94,13 +96,13 @@ class Experiment {
           });
     });
     results.rows.push_back({"inlier's defaults"});
-    for (int seed = 0; seed < options_.seeds; ++seed)
-      results.rows.back().seeds.push_back(our_agent(seed));
+    for (int seed = 0; seed < seeds(); ++seed) results.rows.back().seeds.push_back(our_agent(seed));
     return results;
   }
 
  private:
   [[nodiscard]] Rng rng(std::string_view use) const { return Rng(options_.seed).fork(use); }
+  [[nodiscard]] int seeds() const { return options_.seeds.value_or(kSeeds); }
   [[nodiscard]] int test_episodes() const { return options_.quick ? 100 : 2000; }
 
   void show(std::string_view stage, const Progress& progress) const {
@@ -204,7 +206,7 @@ class Experiment {
     return tally_pendulum(*policy, *policy, test_episodes(), rng("test"));
   }
 
-  const DensityGuidedOptions& options_;
+  const ReproduceOptions& options_;
   fs::path work_;
   const Session& session_;
   Dataset logs_;
@@ -215,12 +217,13 @@ class Experiment {
 
 }  // namespace
 
-std::string reproduce_density_guided(const DensityGuidedOptions& options, const fs::path& out,
+std::string reproduce_density_guided(const ReproduceOptions& options, const fs::path& out,
                                      const Session& session) {
   const std::string name =
       fmt::format("density-guided-{}{}", options.seed, options.quick ? "-quick" : "");
   OutputFolder folder(out, {"report.html", "results.json", "checkpoints"},
-                      fmt::format("{}, {} seeds", name, options.seeds), session.on_note);
+                      fmt::format("{}, {} seeds", name, options.seeds.value_or(kSeeds)),
+                      session.on_note);
   fs::create_directories(folder.checkpoints() / name);
   const DensityGuidedResults results =
       Experiment(options, folder.checkpoints() / name, session).results();

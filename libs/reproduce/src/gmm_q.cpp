@@ -1,11 +1,10 @@
-#include "inlier/reproduce/gmm_q.hpp"
-
-#include <deque>
-#include <future>
-#include <nlohmann/json.hpp>
+// Agostini and Celaya's experiment.
+#include <mutex>
 
 #include "gmm_q_report.hpp"
-#include "inlier/core/files.hpp"
+#include "inlier/core/parallel.hpp"
+#include "inlier/pipeline/output_folder.hpp"
+#include "inlier/reproduce/papers.hpp"
 
 namespace inlier {
 namespace {
@@ -32,37 +31,35 @@ Json config_of(const SwingUpRow& row) {
 
 }  // namespace
 
-std::string reproduce_gmm_q(const std::filesystem::path& out, bool quick, std::uint64_t seed,
-                            int threads, const std::function<void(const Progress&)>& on_progress) {
-  const int runs = quick ? 3 : 10;
-  const int episodes = quick ? 20 : 120;
-  std::filesystem::create_directories(out);
+std::string reproduce_gmm_q(const ReproduceOptions& options, const std::filesystem::path& out,
+                            const Session& session) {
+  const int runs = options.seeds.value_or(options.quick ? 3 : 10);
+  const int episodes = options.quick ? 20 : 120;
+  OutputFolder folder(out, {"report.html", "results.json"},
+                      fmt::format("gmm-q {} {} {}", options.seed, runs, episodes), session.on_note);
 
   // Run i has the same seed in every row.
   std::vector<SwingUpRow> rows = planned_rows();
-  const std::int64_t total = std::ssize(rows) * runs;
-  std::deque<std::future<SwingUpRun>> running;
-  for (std::int64_t done = 0, started = 0; done < total; ++done) {
-    on_progress({done, total, "runs"});
-    for (; started < total && started < done + std::max(threads, 1); ++started) {
-      running.push_back(std::async(std::launch::async, run_swing_up,
-                                   config_of(rows[started / runs]), episodes,
-                                   RunUntil::last_episode, Rng(seed).fork("run", started % runs)));
-    }
-    rows[done / runs].runs.push_back(running.front().get());
-    running.pop_front();
-  }
-  on_progress({total, total, "runs"});
+  for (SwingUpRow& row : rows) row.runs.resize(runs);
+  Progress progress{0, std::ssize(rows) * runs, "runs"};
+  std::mutex mutex;
+  parallel_for(static_cast<int>(progress.total), session.hardware.threads, [&](int task) {
+    SwingUpRow& row = rows[task / runs];
+    row.runs[task % runs] = run_swing_up(config_of(row), episodes, RunUntil::last_episode,
+                                         Rng(options.seed).fork("run", task % runs));
+    const std::scoped_lock lock(mutex);
+    ++progress.done;
+    if (session.on_progress) session.on_progress("gmm-q", progress, "");
+  });
 
-  Json results = {{"seed", seed}, {"episodes", episodes}, {"ceiling", kSwingUpCeiling}};
+  Json results = {{"seed", options.seed}, {"episodes", episodes}, {"ceiling", kSwingUpCeiling}};
   for (const SwingUpRow& row : rows) {
     results["rows"].push_back({{"setting", row.setting},
                                {"forgetting", row.forgetting},
                                {"config", config_of(row)},
                                {"runs", row.runs}});
   }
-  write_file(out / "results.json", to_text(results));
-  write_file(out / "report.html", gmm_q_page(rows));
+  folder.publish({{"results.json", to_text(results)}, {"report.html", gmm_q_page(rows)}});
   return gmm_q_text(rows);
 }
 

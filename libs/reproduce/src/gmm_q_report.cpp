@@ -7,6 +7,7 @@
 
 #include "inlier/core/statistics.hpp"
 #include "inlier/report/page.hpp"
+#include "inlier/report/text_table.hpp"
 
 namespace inlier {
 namespace {
@@ -137,14 +138,7 @@ std::string gmm_q_page(const std::vector<SwingUpRow>& rows) {
 }
 
 std::string gmm_q_text(const std::vector<SwingUpRow>& rows) {
-  report::Table all = table(rows);
-  all.rows.insert(all.rows.begin(), all.header);
-  std::string text;
-  for (const auto& row : all.rows) {
-    text += fmt::format("{:<30}{:<11}{:>10}{:>10}{:>7}{:>11}{:>8}\n", row[0], row[1], row[2],
-                        row[3], row[4], row[5], row[6]);
-  }
-  return text + table_note(rows.back()) + "\n";
+  return report::as_text(table(rows)) + table_note(rows.back()) + "\n";
 }
 
 }  // namespace inlier

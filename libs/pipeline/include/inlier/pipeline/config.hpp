@@ -22,6 +22,13 @@ struct DynamicsOptions {
   void keys(Keys& key);
 };
 
+/// The config's `rollouts` object: the episodes that an agent learns from.
+struct RolloutOptions {
+  std::vector<int> steps = {50};
+  std::optional<double> action_offset;
+  void keys(Keys& key);
+};
+
 /// A whole config, checked as far as it can be without the logs.
 struct Config {
   /// Throws InputError for the first fault. Paths in `json` are relative to `base`.
@@ -45,7 +52,7 @@ struct Config {
   Registry::Densities::Recipe density;
   PenaltyOptions penalty;
   DynamicsOptions dynamics;
-  std::optional<double> action_offset;
+  RolloutOptions rollouts;
 };
 
 /// Reads a config file, and applies each `key.path=JSON` of `settings` to it.
