@@ -1,7 +1,8 @@
 """Trains a pendulum model in PyTorch, for use in place of inlier's LSTM.
 
 ./run python examples/train_dynamics.py logs/pendulum.csv model.pt
-./run inlier run pendulum.json --out run --set 'dynamics={"kind": "torchscript", "file": "model.pt"}'
+./run inlier run pendulum.json --out run \\
+    --set dynamics.kind=torchscript --set dynamics.file=model.pt
 """
 
 import sys

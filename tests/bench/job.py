@@ -67,7 +67,8 @@ def compare():
         theirs = papers_job(folder / "demo")
         score = score_on_gymnasium(folder / "demo/run/policy.pt")
         slices = ", ".join(f"{stage} {cost:,.0f} s" for stage, cost in theirs.items())
-        note = f"return {score.mean_return:.0f}, {score.entering:.1%} enter the band; theirs scaled from slices: {slices}"
+        note = f"return {score.mean_return:.0f}, {score.entering:.1%} enter the band; "
+        note += f"theirs scaled from slices: {slices}"
         yield row(
             "The demo's job, two threads",
             "the paper's recipe",
@@ -79,7 +80,8 @@ def compare():
 
         longer, long_stages, long_megabytes = our_job(folder / "long", 20_000)
         growth = ", ".join(f"{stage} {long_stages[stage] / stages[stage]:.1f}" for stage in stages)
-        note = f"peak memory {long_megabytes:.0f} MB against {megabytes:.0f} MB; each stage's time grows by: {growth}"
+        note = f"peak memory {long_megabytes:.0f} MB against {megabytes:.0f} MB; "
+        note += f"each stage's time grows by: {growth}"
         yield row(
             "The same on ten times the logs", "the demo's job", [longer], [seconds], note, "s"
         )

@@ -58,7 +58,8 @@ def compare_shape(shape):
 
     work = f"SAC update, {width} x {width}, batch {batch}"
     limit = 16 * 2 * batch * width * width / median(peaks) * 1e6
-    share = f"{limit / median(times['one']):.0%} of the float32 limit ({median(peaks) / 1e9:.0f} GFLOP/s)"
+    share = f"{limit / median(times['one']):.0%} of the float32 limit "
+    share += f"({median(peaks) / 1e9:.0f} GFLOP/s)"
     yield row(work, "RLtools", times["one"], times["RLtools"], share)
     for peer in ("our LibTorch backend", "Stable-Baselines3"):
         yield row(work, peer, times["one"], times[peer])

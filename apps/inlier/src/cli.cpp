@@ -38,7 +38,7 @@ CLI::App* with_config(CLI::App* command, JobArguments& job) {
 void with_folder(CLI::App* command, JobArguments& job) {
   command->add_option("--out", job.out, "The run's folder")->required();
   command->add_option("--redo", job.redo, "Compute a stage again although its inputs are unchanged")
-      ->check(CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent"}))
+      ->check(CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent", "polish"}))
       ->allow_extra_args(false);
   command->add_option("--checkpoint-seconds", job.checkpoint_seconds, "Time between checkpoints")
       ->check(CLI::NonNegativeNumber);

@@ -53,6 +53,17 @@ void Encoder::encode(std::span<const float> rows, float* out) const {
   }
 }
 
+void Encoder::pull_back(std::span<const float> rows, const float* d_encoded, float* d_rows) const {
+  for (std::size_t row = 0; row < rows.size(); row += width_) {
+    for (int i = 0; i < size(); ++i) {
+      const std::int64_t kind = source_[i] < width_ ? 0 : source_[i] / width_;
+      const std::size_t at = row + source_[i] - kind * width_;
+      const float slope = kind == 0 ? 1 : kind == 1 ? -std::sin(rows[at]) : std::cos(rows[at]);
+      d_rows[at] += *d_encoded++ * scale_[i] * slope;
+    }
+  }
+}
+
 Script Encoder::script(const std::string& prefix) const {
   Script script{fmt::format(R"(
 def {0}_encode(self, rows: Tensor) -> Tensor:
@@ -122,6 +133,26 @@ void Features::encode(const History& history, Rows out) {
     history.recall(lane, recalled_);
     encode(recalled_, row_span(out, lane));
   }
+}
+
+void Features::pull_back(std::span<const float> rows, std::span<const float> d_features,
+                         float* d_rows) {
+  std::ranges::fill(encoded_, 0);
+  const int width = encoder_.size();
+  float* newest = encoded_.data() + (window_ - 1) * width;
+  int at = 0;
+  for (; at < encoder_.state_size(); ++at) newest[at] = d_features[at] * scale_[at];
+  for (std::size_t block = 1; block < block_edges_.size(); ++block) {
+    const int first = block_edges_[block - 1];
+    const int last = block_edges_[block];
+    for (int i = 0; i < width; ++i, ++at) {
+      const float slope = d_features[at] * scale_[at];
+      if (i < encoder_.state_size()) newest[i] -= slope;
+      for (int back = first; back < last; ++back)
+        newest[i - back * width] = slope / static_cast<float>(last - first);
+    }
+  }
+  encoder_.pull_back(rows, encoded_.data(), d_rows);
 }
 
 Script Features::script() const {

@@ -44,8 +44,7 @@ class Penalised final : public Environment {
           depth > 0 ? size_ * (graded_ ? std::min(depth / kFullDepth, 1.0F) : 1) : 0;
       if (!terminates_ || depth <= 0 || outcome.end[lane] == End::terminated) continue;
       // Ending at a value of zero would pay an agent whose rewards are negative for leaving. So the
-      // end is worth a typical future, whatever the reward's offset, and the penalty comes off
-      // that.
+      // end is worth a typical future, whatever the reward's offset, less the penalty.
       outcome.end[lane] = End::terminated;
       reward += typical_future_;
     }
@@ -72,6 +71,23 @@ class Penalised final : public Environment {
   float worst_;
   float typical_future_;
   std::vector<float> depths_;
+};
+
+// Rewards a step to the next state that the outcome already holds.
+class GivenStep final : public Environment {
+ public:
+  GivenStep(Spec spec, Reward reward) : spec_(std::move(spec)), reward_(std::move(reward)) {}
+  [[nodiscard]] const Spec& spec() const override { return spec_; }
+  [[nodiscard]] int window() const override { return 1; }
+  void reset(int /*lane*/, Rng& /*rng*/, History& /*history*/) override {}
+  void checkpoint(Checkpoint& /*keep*/) override {}
+  void step(const History& history, Rng& /*rng*/, Outcome& outcome) override {
+    reward_(history, outcome.next, outcome.reward);
+  }
+
+ private:
+  Spec spec_;
+  Reward reward_;
 };
 
 }  // namespace
@@ -138,6 +154,20 @@ std::unique_ptr<Environment> penalised(std::unique_ptr<Environment> inner, int l
                                        double discount) {
   return std::make_unique<Penalised>(std::move(inner), lanes, std::move(region), options, rewards,
                                      discount);
+}
+
+Reward penalised_reward(const Spec& spec, Reward reward, int lanes,
+                        std::shared_ptr<const Region> region, const PenaltyOptions& options,
+                        const RewardRange& rewards) {
+  const std::shared_ptr<Environment> judge =
+      penalised(std::make_unique<GivenStep>(spec, std::move(reward)), lanes, std::move(region),
+                options, rewards, 0);
+  return [judge, outcome = Outcome(spec, lanes), unused = Rng(0)](
+             const History& history, ConstRows next, std::span<float> out) mutable {
+    outcome.next = next;
+    judge->step(history, unused, outcome);
+    std::ranges::transform(outcome.reward, outcome.penalty, out.begin(), std::minus());
+  };
 }
 
 }  // namespace inlier

@@ -137,18 +137,11 @@ ConstView LstmPass::forward(const float* parameters, ConstView windows) {
   return outputs;
 }
 
-void LstmPass::backward(const float* parameters, ConstView d_outputs, float* gradient) {
+template <class Visit>
+void LstmPass::unroll_back(const float* parameters, ConstView d_outputs, Visit visit) {
   const int batch = d_outputs.cols;
   const View d_hidden = d_hidden_.view().slice_rows(0, batch);
-  std::fill_n(gradient, lstm_.size, 0.0F);
-  multiply(d_outputs,
-           step(window_).joined.view().slice_rows(0, batch).slice_cols(lstm_.inputs, lstm_.units),
-           lstm_.head.weights.in(gradient));
-  for (int j = 0; j < d_outputs.rows; ++j) {
-    gradient[lstm_.head.bias.offset + j] = std::reduce(d_outputs.row(j), d_outputs.row(j) + batch);
-  }
   multiply_transposed(d_outputs, lstm_.head.weights.in(parameters), d_hidden);
-
   transpose(lstm_.gates.weights.in(parameters).slice_rows(lstm_.inputs, lstm_.units),
             recurrent_transposed_.view());
   clear(d_cell_.view());
@@ -157,13 +150,34 @@ void LstmPass::backward(const float* parameters, ConstView d_outputs, float* gra
     const View d_gates = now.gates.view().slice_rows(0, batch);
     HWY_DYNAMIC_DISPATCH(cells_backward)(d_gates, now.cell.view(), now.squashed_cell.view(),
                                          d_hidden, d_cell_.view());
+    visit(time, d_gates);
+    if (time > 0) multiply(d_gates, recurrent_transposed_.view(), d_hidden);
+  }
+}
+
+void LstmPass::backward(const float* parameters, ConstView d_outputs, float* gradient) {
+  const int batch = d_outputs.cols;
+  std::fill_n(gradient, lstm_.size, 0.0F);
+  multiply(d_outputs,
+           step(window_).joined.view().slice_rows(0, batch).slice_cols(lstm_.inputs, lstm_.units),
+           lstm_.head.weights.in(gradient));
+  for (int j = 0; j < d_outputs.rows; ++j) {
+    gradient[lstm_.head.bias.offset + j] = std::reduce(d_outputs.row(j), d_outputs.row(j) + batch);
+  }
+  unroll_back(parameters, d_outputs, [&](int time, ConstView d_gates) {
     const int depth = time == 0 ? lstm_.inputs : lstm_.inputs + lstm_.units;
-    multiply_transposed(now.joined.view(), d_gates,
+    multiply_transposed(step(time).joined.view(), d_gates,
                         lstm_.gates.weights.in(gradient).slice_rows(0, depth),
                         {.accumulate = true});
     sum_rows(d_gates, gradient + lstm_.gates.bias.offset, /*accumulate=*/true);
-    if (time > 0) multiply(d_gates, recurrent_transposed_.view(), d_hidden);
-  }
+  });
+}
+
+void LstmPass::input_gradient(const float* parameters, ConstView d_outputs, View d_windows) {
+  const ConstView weights = lstm_.gates.weights.in(parameters).slice_rows(0, lstm_.inputs);
+  unroll_back(parameters, d_outputs, [&](int time, ConstView d_gates) {
+    dots(d_gates, weights, nullptr, d_windows.slice_cols(time * lstm_.inputs, lstm_.inputs));
+  });
 }
 
 }  // namespace inlier::kernels

@@ -5,6 +5,21 @@
 #include "inlier/core/error.hpp"
 
 namespace inlier::nn {
+namespace {
+
+std::map<std::string, kernels::Block> named_blocks(const kernels::Mlp& mlp, int actions) {
+  kernels::Layer head = mlp.head;
+  head.weights.rows = head.bias.cols = actions;
+  std::map<std::string, kernels::Block> blocks = {{"policy_head", head.weights},
+                                                  {"policy_head_bias", head.bias}};
+  for (std::size_t i = 0; i < mlp.hidden.size(); ++i) {
+    blocks[fmt::format("policy_weights{}", i)] = mlp.hidden[i].weights;
+    blocks[fmt::format("policy_bias{}", i)] = mlp.hidden[i].bias;
+  }
+  return blocks;
+}
+
+}  // namespace
 
 MlpPolicy::MlpPolicy(const Spec& spec, Features features, kernels::Mlp mlp, const float* parameters)
     : features_(std::move(features)),
@@ -34,26 +49,47 @@ Script MlpPolicy::script() const {
 def policy_act(self, states: Tensor, actions: Tensor) -> Tensor:
     values = self.features_of(states, actions)
 )"};
-  auto& tensors = script.data.tensors;
   for (std::size_t i = 0; i < mlp_.hidden.size(); ++i) {
     script.source += fmt::format(
         "    values = torch.relu(torch.addmm(self.policy_bias{0}, values, "
         "self.policy_weights{0}))\n",
         i);
-    tensors[fmt::format("policy_weights{}", i)] = tensor_of(parameters_, mlp_.hidden[i].weights);
-    tensors[fmt::format("policy_bias{}", i)] = tensor_of(parameters_, mlp_.hidden[i].bias);
   }
   script.source +=
       "    values = torch.addmm(self.policy_head_bias, values, self.policy_head.t())\n"
       "    return self.policy_centre + self.policy_reach * torch.tanh(values)\n";
-  kernels::Layer head = mlp_.head;
-  head.weights.rows = head.bias.cols = static_cast<int>(scale_.centre.size());
-  tensors["policy_head"] = tensor_of(parameters_, head.weights);
-  tensors["policy_head_bias"] = tensor_of(parameters_, head.bias);
+  auto& tensors = script.data.tensors;
+  for (const auto& [name, block] : named_blocks(mlp_, static_cast<int>(scale_.centre.size()))) {
+    tensors[name] = Tensor::of(Matrix(Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(
+        parameters_ + block.offset, block.rows, block.cols, Eigen::OuterStride<>(block.stride()))));
+  }
   tensors["policy_centre"] = Tensor::of(scale_.centre);
   tensors["policy_reach"] = Tensor::of(scale_.reach);
   script.include(features_.script());
   return script;
+}
+
+std::optional<PolicyWeights> PolicyWeights::of(const Script& script) {
+  const Archive& data = script.data;
+  std::vector<int> widths;
+  for (std::string name;
+       data.tensors.contains(name = fmt::format("policy_weights{}", widths.size()));) {
+    widths.push_back(static_cast<int>(data.tensor(name).shape.at(1)));
+  }
+  if (widths.empty()) return std::nullopt;
+  const auto actions = static_cast<int>(data.tensor("policy_head").shape.at(0));
+  PolicyWeights weights{
+      {static_cast<int>(data.tensor("policy_weights0").shape[0]), widths, actions}};
+  weights.values.resize(weights.mlp.size);
+  for (const auto& [name, block] : named_blocks(weights.mlp, actions)) {
+    const std::vector<float> stored = data.tensor(name).values<float>();
+    if (std::ssize(stored) != block.rows * block.cols)
+      throw Error("the tensor '{}' has the wrong shape", name);
+    for (int row = 0; row < block.rows; ++row) {
+      std::copy_n(&stored[row * block.cols], block.cols, block.in(weights.values.data()).row(row));
+    }
+  }
+  return weights;
 }
 
 void hidden_key(Keys& key, std::vector<int>& widths) {
@@ -61,11 +97,6 @@ void hidden_key(Keys& key, std::vector<int>& widths) {
   if (widths.empty() || widths.size() > 8) {
     throw InputError("{}: give from 1 to 8 widths, such as [64, 64].", key.path_of("hidden"));
   }
-}
-
-Tensor tensor_of(const float* parameters, const kernels::Block& block) {
-  return Tensor::of(Matrix(Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(
-      parameters + block.offset, block.rows, block.cols, Eigen::OuterStride<>(block.stride()))));
 }
 
 }  // namespace inlier::nn

@@ -46,6 +46,7 @@ void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   key.section("penalty", config.penalty);
   key.section("dynamics", config.dynamics);
   key.section("rollouts", config.rollouts);
+  key.section("polish", config.polish);
 }
 
 }  // namespace
@@ -75,7 +76,8 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
     : folder(fs::absolute(base / "").lexically_normal()) {
   Keys key(json, "");
   if (json.contains("env")) {
-    for (const char* name : {"data", "reward", "density", "penalty", "dynamics", "rollouts"}) {
+    for (const char* name :
+         {"data", "reward", "density", "penalty", "dynamics", "rollouts", "polish"}) {
       if (!json.contains(name)) continue;
       throw InputError(
           "'{}' has no use beside 'env': a built-in plant brings its own reward and "
@@ -99,6 +101,9 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
   if (env) return;
   if (!json.contains("data")) {
     throw InputError("the config needs 'data' (logs to learn from) or 'env' (a built-in plant).");
+  }
+  if (polish.updates > 0 && dynamics.kind != "lstm") {
+    throw InputError("polish.updates: polishing needs the LSTM world model. Leave the key out.");
   }
   if (reward.empty() && !reward_column) {
     throw InputError(

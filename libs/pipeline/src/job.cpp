@@ -49,6 +49,8 @@ std::string reason_for(const std::string& key) {
       {"density.margin", "In bandwidths; it keeps the policy off the data's edge"},
       {"rollouts.action_offset",
        "Used where the policy sees enough history to find and cancel an offset"},
+      {"polish.updates",
+       "SAC's policy is polished where the world model and the penalty have slopes"},
       {"penalty.size", "From the span of the logged rewards"},
       {"penalty.move_cost", "From how smooth the logged actions are"}};
   return reasons.contains(key) ? reasons.at(key) : "The default for this kind of run";

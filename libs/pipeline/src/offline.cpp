@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 constexpr int kValidationLanes = 192;
+constexpr int kPolishUpdates = 200;
 constexpr double kActionOffset = 0.1;
 constexpr int kWindowToSeeOffsets = 8;
 
@@ -69,12 +70,13 @@ class OfflineJob {
         logged_starts(study_.data, study_.split.validation, world_.window(), {world_.horizon()});
     PenaltyOptions judged = world_.scoring_penalty();
     judged.move_cost = penalty_.move_cost;
-    const Trained agent = job_.train_agent(
-        {world_key_, config_.resolved["reward"], config_.resolved["penalty"],
-         config_.resolved["rollouts"]},
-        problem,
-        BestPolicy(world_.environment(world_.training_members(), starts, judged, action_offset_),
-                   kValidationLanes, Rng(config_.seed).fork("validation")));
+    const BestPolicy best(
+        world_.environment(world_.training_members(), starts, judged, action_offset_),
+        kValidationLanes, rng("validation"));
+    const Json inputs = {world_key_, config_.resolved["reward"], config_.resolved["penalty"],
+                         config_.resolved["rollouts"], config_.discount};
+    Trained agent = job_.train_agent(inputs, problem, best);
+    polish(agent, inputs, problem, best);
     const auto policy = job_.export_policy(problem.spec, agent, world_.region->script());
     score(*policy, *nn::load_policy(compile_policy(problem.spec, clone), "the clone"));
     job_.files[kWorldFile] = world_.save(study_.split.test).serialise();
@@ -188,6 +190,45 @@ class OfflineJob {
                       clone = {agent.policy().script(), problem.window};
                     });
     return clone;
+  }
+
+  // The agent's own policy is a candidate too, so polishing never makes the validation score worse.
+  void polish(Trained& agent, const Json& inputs, Problem problem, BestPolicy best) {
+    const std::string& penalty = config_.penalty.kind;
+    const bool suits = config_.resolved["agent"]["kind"] == "sac" && !world_.given &&
+                       (penalty == "graded" || penalty == "none");
+    Polish::Options options = config_.polish;
+    options.updates = options.updates.value_or(suits ? kPolishUpdates : 0);
+    job_.record_choices("polish", {{"updates", *options.updates}});
+    if (options.updates == 0) return;
+    const std::optional<nn::PolicyWeights> weights = nn::PolicyWeights::of(agent.script);
+    if (!weights)
+      throw InputError("polish.updates: this agent's policy is no network. Leave the key out.");
+
+    const Json all_inputs = {inputs, key_of(agent.script.data), config_.resolved["polish"]};
+    job_.stages.run("polish", all_inputs, agent, [&](TrainOptions training) {
+      const World::Members members = world_.training_members();
+      const Starts starts =
+          logged_starts(study_.data, study_.learnable, world_.window(), {options.steps});
+      problem.environment = world_.environment(members, starts, penalty_, action_offset_);
+      std::vector<Polish::PullBack> slopes;
+      for (std::size_t k = 0; k < members.size(); ++k)
+        slopes.emplace_back(LstmPullBack(world_.ensemble.members[k], Polish::kLanes));
+      Polish learner(options, problem, *weights,
+                     penalised_reward(problem.spec, problem.reward, Polish::kLanes, world_.region,
+                                      penalty_, study_.rewards),
+                     std::move(slopes), rng("polish"));
+      Metrics before;
+      best.consider(learner.policy(), before);
+      training.points = 4;
+      training.also_saved = &best;
+      training.evaluate = [&](Metrics& metrics) {
+        best.consider(learner.policy(), metrics, "polish");
+      };
+      agent.metrics = train(learner, training);
+      agent.script = best.script();
+    });
+    job_.record_curves(agent.metrics);
   }
 
   void score(Policy& policy, Policy& clone) {

@@ -62,12 +62,12 @@ Metrics train(Learner& learner, const TrainOptions& options) {
   return std::move(state.metrics);
 }
 
-void BestPolicy::consider(Policy& policy, Metrics& metrics) {
+void BestPolicy::consider(Policy& policy, Metrics& metrics, const std::string& group) {
   const Score result = score(roll_out(*environment_(lanes_), lanes_, policy, rng_));
-  metrics.add("eval/mean_reward", result.reward);
-  metrics.add("eval/mean_ep_length", result.steps);
-  metrics.add("eval/entry_rate", result.entry_rate);
-  metrics.add("eval/penalty", result.penalty);
+  metrics.add(group + "/mean_reward", result.reward);
+  metrics.add(group + "/mean_ep_length", result.steps);
+  metrics.add(group + "/entry_rate", result.entry_rate);
+  metrics.add(group + "/penalty", result.penalty);
   if (const double value = result.reward - result.penalty; value >= value_) {
     value_ = value;
     script_ = policy.script();

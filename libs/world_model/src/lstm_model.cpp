@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inlier/core/error.hpp"
+#include "inlier/kernels/products.hpp"
 #include "inlier/nn/deployed.hpp"
 
 namespace inlier {
@@ -73,6 +74,29 @@ void LstmModel::checkpoint(Checkpoint& keep) {
   keep("linear", linear);
   keep("parameters", std::span<float>(parameters));
   keep("output_scale", output_scale);
+}
+
+LstmPullBack::LstmPullBack(std::shared_ptr<const LstmModel> model, int lanes)
+    : model_(std::move(model)),
+      pass_(model_->lstm, model_->window(), lanes, /*for_training=*/true) {}
+
+void LstmPullBack::operator()(const History& history, const Matrix& d_next, Matrix& d_rows) {
+  using kernels::view_of;
+  const LinearModel& linear = model_->linear;
+  const Matrix encoded = linear.encode(history, 0, history.lanes());
+  const Matrix d_outputs = model_->output_scale.asDiagonal() * d_next.transpose();
+  Matrix d_encoded(encoded.rows(), encoded.cols());
+  pass_.forward(model_->parameters.data(), view_of(encoded));
+  pass_.input_gradient(model_->parameters.data(), view_of(d_outputs), view_of(d_encoded));
+  kernels::multiply(view_of(d_next), view_of(linear.weights), view_of(d_encoded),
+                    {.accumulate = true});
+  for (int lane = 0; lane < history.lanes(); ++lane) {
+    const std::span<const float> rows = history.last(lane, linear.window());
+    linear.encoder().pull_back(rows, &d_encoded(lane, 0),
+                               row_span(d_rows, lane).last(rows.size()).data());
+  }
+  // The model predicts a change of the newest observations.
+  d_rows.middleCols(d_rows.cols() - std::ssize(history.row(0)), d_next.cols()) += d_next;
 }
 
 Script Ensemble::script() const {

@@ -22,6 +22,8 @@ class Encoder {
 
   /// Encodes each of the whole rows in `rows`.
   void encode(std::span<const float> rows, float* out) const;
+  /// Adds to `d_rows` what a derivative by the encoded rows implies.
+  void pull_back(std::span<const float> rows, const float* d_encoded, float* d_rows) const;
 
   /// Defines `PREFIX_encode(self, rows: Tensor) -> Tensor`, over the last dimension.
   [[nodiscard]] Script script(const std::string& prefix) const;
@@ -50,6 +52,8 @@ class Features {
   void encode(std::span<const float> rows, std::span<float> out);
   /// out: [lanes, size()], from what each lane knows.
   void encode(const History& history, Rows out);
+  /// Adds to `d_rows` what a derivative by the features implies, where none of them is clipped.
+  void pull_back(std::span<const float> rows, std::span<const float> d_features, float* d_rows);
 
   /// Defines `features_of(self, states: Tensor, actions: Tensor) -> Tensor`.
   [[nodiscard]] Script script() const;

@@ -44,4 +44,9 @@ std::unique_ptr<Environment> penalised(std::unique_ptr<Environment> inner, int l
                                        const PenaltyOptions& options, const RewardRange& rewards,
                                        double discount);
 
+/// What a learner gets from such an environment, its reward less its penalty, for any next state.
+Reward penalised_reward(const Spec& spec, Reward reward, int lanes,
+                        std::shared_ptr<const Region> region, const PenaltyOptions& options,
+                        const RewardRange& rewards);
+
 }  // namespace inlier

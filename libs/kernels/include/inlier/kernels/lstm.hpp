@@ -31,6 +31,8 @@ class LstmPass {
 
   /// d_outputs: [outputs, B]. Writes the whole gradient.
   void backward(const float* parameters, ConstView d_outputs, float* gradient);
+  /// In place of backward(): writes the derivative by the windows.
+  void input_gradient(const float* parameters, ConstView d_outputs, View d_windows);
 
  private:
   struct Step {
@@ -39,6 +41,9 @@ class LstmPass {
     Table cell;  // Before this step
     Table squashed_cell;
   };
+  /// Calls `visit(time, d_gates)` for each step, newest first.
+  template <class Visit>
+  void unroll_back(const float* parameters, ConstView d_outputs, Visit visit);
   Step& step(int time) { return steps_[time % steps_.size()]; }
 
   Lstm lstm_;

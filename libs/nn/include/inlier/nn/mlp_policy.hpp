@@ -27,10 +27,16 @@ class MlpPolicy final : public Policy {
   kernels::MlpPass pass_;
 };
 
+/// The network in an MlpPolicy's script.
+struct PolicyWeights {
+  /// Nothing for another kind of policy.
+  static std::optional<PolicyWeights> of(const Script& script);
+
+  kernels::Mlp mlp;
+  kernels::Buffer values;
+};
+
 /// Declares the key `hidden`, with its limits.
 void hidden_key(Keys& key, std::vector<int>& widths);
-
-/// A block of parameters, without its padding.
-Tensor tensor_of(const float* parameters, const kernels::Block& block);
 
 }  // namespace inlier::nn

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "inlier/agents/polish.hpp"
 #include "inlier/core/registry.hpp"
 #include "inlier/data/options.hpp"
 #include "inlier/envs/penalised.hpp"
@@ -53,6 +54,7 @@ struct Config {
   PenaltyOptions penalty;
   DynamicsOptions dynamics;
   RolloutOptions rollouts;
+  Polish::Options polish;
 };
 
 /// Reads a config file, and applies each `key.path=JSON` of `settings` to it.

@@ -39,8 +39,8 @@ class BestPolicy final : public Stateful {
   BestPolicy(MakeEnvironment environment, int lanes, Rng rng)
       : environment_(std::move(environment)), lanes_(lanes), rng_(rng) {}
 
-  /// The best has the highest reward less penalty. Adds the eval/ curves.
-  void consider(Policy& policy, Metrics& metrics);
+  /// The best has the highest reward less penalty. Adds curves under `group`.
+  void consider(Policy& policy, Metrics& metrics, const std::string& group = "eval");
   /// Throws if no policy with a finite score was considered.
   [[nodiscard]] const Script& script() const;
 

@@ -24,6 +24,19 @@ class LstmModel final : public Dynamics {
   Vector output_scale;  ///< [n]: from the LSTM's outputs to the log's units.
 };
 
+/// Carries a derivative back through one step of an LstmModel, for a fixed number of lanes.
+class LstmPullBack {
+ public:
+  LstmPullBack(std::shared_ptr<const LstmModel> model, int lanes);
+
+  /// d_next: [lanes, n]. Adds to d_rows, which is laid out as the history's whole window.
+  void operator()(const History& history, const Matrix& d_next, Matrix& d_rows);
+
+ private:
+  std::shared_ptr<const LstmModel> model_;
+  kernels::LstmPass pass_;
+};
+
 /// Models of one shape, each fitted on its own fold, with the noise that they leave unexplained.
 struct Ensemble {
   Spec spec;

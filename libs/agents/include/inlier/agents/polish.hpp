@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "inlier/core/keys.hpp"
+#include "inlier/kernels/adam.hpp"
+#include "inlier/nn/mlp_policy.hpp"
+
+namespace inlier {
+
+/// Improves a trained MlpPolicy by back-propagating the return through the world model. A critic
+/// finds the right manoeuvre but blurs its details, such as the last fraction of a degree at a
+/// set-point; this gradient is exact but only local, so it comes last.
+class Polish final : public Agent {
+ public:
+  struct Options {
+    std::optional<int> updates;
+    double rate = 1e-3;
+    int steps = 120;
+    void keys(Keys& key);
+  };
+
+  static constexpr int kLanes = 32;
+
+  /// d_next: [lanes, n]. Adds to d_rows, which is laid out as the history's whole window.
+  using PullBack =
+      std::function<void(const History& history, const Matrix& d_next, Matrix& d_rows)>;
+
+  /// Rollouts come from the problem's environment, and are as long as `options.steps`. `objective`
+  /// is its reward less its penalty. Updates take their slopes from each of `models` in turn.
+  Polish(const Options& options, const Problem& problem, nn::PolicyWeights start, Reward objective,
+         std::vector<PullBack> models, Rng rng);
+
+  void step(Metrics& metrics) override;
+  [[nodiscard]] Progress progress() const override {
+    return {updates_, *options_.updates, "updates"};
+  }
+  Policy& policy() override { return policy_; }
+  void checkpoint(Checkpoint& keep) override;
+
+ private:
+  struct Step {
+    History history;  // With the action chosen.
+    Matrix next;
+    std::vector<bool> running;
+  };
+  std::vector<Step> roll_out();
+  void add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const;
+  void pull_back_policy(const History& history, bool learn, Matrix& d_rows);
+
+  Options options_;
+  Problem problem_;
+  Reward objective_;
+  std::vector<PullBack> models_;
+  kernels::Parameters weights_;
+  Features features_;
+  nn::MlpPolicy policy_;
+  kernels::MlpPass pass_;
+  kernels::MlpPass::Transposed transposed_;
+  kernels::Buffer step_gradient_;
+  Rng rng_;
+  std::int64_t updates_ = 0;
+};
+
+}  // namespace inlier

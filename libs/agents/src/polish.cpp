@@ -1,0 +1,166 @@
+#include "inlier/agents/polish.hpp"
+
+#include "inlier/train/experience.hpp"
+
+namespace inlier {
+namespace {
+
+using kernels::view_of;
+
+// Rewards are formulas with kinks, so their slopes are central differences of this many deviations.
+constexpr double kNudge = 0.005;
+// Near a choice between two manoeuvres the return is all but discontinuous. Its slope by one
+// action, in spans, is cut off here so that such a step cannot drown the rest.
+constexpr float kSteepest = 2;
+
+}  // namespace
+
+void Polish::Options::keys(Keys& key) {
+  key("updates", updates,
+      "Steps of back-propagation through the world model, after the agent; 0 for none")
+      .at_least(0)
+      .at_most(1e6);
+  key("rate", rate, "Adam's first learning rate").above(0);
+  key("steps", steps, "The length of its rollouts").at_least(3).at_most(2000);
+}
+
+Polish::Polish(const Options& options, const Problem& problem, nn::PolicyWeights start,
+               Reward objective, std::vector<PullBack> models, Rng rng)
+    : options_(options),
+      problem_(problem),
+      objective_(std::move(objective)),
+      models_(std::move(models)),
+      weights_(start.mlp.size),
+      features_(features_for(problem)),
+      policy_(problem.spec, features_, start.mlp, weights_.values.data()),
+      pass_(start.mlp, kLanes),
+      transposed_(pass_.make_transposed()),
+      step_gradient_(start.mlp.size),
+      rng_(rng) {
+  std::ranges::copy(start.values, weights_.values.begin());
+}
+
+std::vector<Polish::Step> Polish::roll_out() {
+  const std::unique_ptr<Environment> environment = problem_.environment(kLanes);
+  History history(problem_.spec, kLanes, std::max({environment->window(), problem_.window, 2}));
+  for (int lane = 0; lane < kLanes; ++lane) environment->reset(lane, rng_, history);
+  Outcome outcome(problem_.spec, kLanes);
+  Matrix actions(kLanes, problem_.spec.action_size());
+  std::vector<bool> running(kLanes, true);
+  std::vector<Step> steps;
+  while (std::ssize(steps) < options_.steps) {
+    policy_.act(history, actions);
+    history.choose(actions);
+    environment->step(history, rng_, outcome);
+    steps.push_back({history, outcome.next, running});
+    history.push(outcome.next);
+    for (int lane = 0; lane < kLanes; ++lane)
+      running[lane] = running[lane] && outcome.end[lane] == End::no;
+  }
+  return steps;
+}
+
+// Everything here is a derivative of the cost, in spans. It reads the newest row, the action
+// before it and the next observations.
+void Polish::add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const {
+  const Spec& spec = problem_.spec;
+  Matrix rows(kLanes, 2 * spec.width());
+  for (int lane = 0; lane < kLanes; ++lane)
+    std::ranges::copy(step.history.last(lane, 2), &rows(lane, 0));
+  Matrix next = step.next;
+  History nudged(spec, kLanes, 2);
+  const auto add_slope = [&](auto values, int column, auto out) {
+    const Vector before = values;
+    const auto nudge = static_cast<float>(kNudge * spec.column(column).deviation);
+    const auto objective_at = [&](float shift) {
+      values = before.array() + shift;
+      for (int lane = 0; lane < kLanes; ++lane) {
+        nudged.start(lane, Eigen::Map<const Matrix>(&rows(lane, 0), 2, spec.width()),
+                     step.history.known(lane));
+      }
+      Vector result(kLanes);
+      objective_(nudged, next, std::span(result.data(), kLanes));
+      return result;
+    };
+    const Vector below = objective_at(-nudge);
+    const Vector slopes =
+        (below - objective_at(nudge)) / static_cast<float>(2 * nudge * problem_.reward_span);
+    values = before;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (step.running[lane] && std::isfinite(slopes[lane])) out[lane] += slopes[lane];
+    }
+  };
+  for (int j = spec.state_size(); j < rows.cols(); ++j) {
+    add_slope(rows.col(j), j % spec.width(), d_rows.rightCols(rows.cols()).col(j));
+  }
+  for (int j = 0; j < d_next.cols(); ++j) add_slope(next.col(j), j, d_next.col(j));
+}
+
+void Polish::pull_back_policy(const History& history, bool learn, Matrix& d_rows) {
+  const Spec& spec = problem_.spec;
+  const float* weights = weights_.values.data();
+  Matrix inputs(kLanes, features_.size());
+  features_.encode(history, inputs);
+  pass_.forward(weights, view_of(inputs), {0, kLanes});
+  const auto d_actions = d_rows.rightCols(spec.action_size());
+  for (int j = 0; j < spec.action_size(); ++j) {
+    const auto reach = static_cast<float>(spec.actions[j].high - spec.actions[j].low) / 2;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const float unit = std::tanh(pass_.outputs().row(j)[lane]);
+      pass_.d_outputs().row(j)[lane] =
+          std::clamp(d_actions(lane, j) * reach, -kSteepest, kSteepest) * (1 - unit * unit);
+    }
+  }
+  pass_.backward(weights, transposed_, {0, kLanes});
+  if (learn) {
+    pass_.weight_gradient(view_of(inputs), step_gradient_.data(), 0, 1, [&](int first, int last) {
+      for (int i = first; i < last; ++i) weights_.gradient[i] += step_gradient_[i] / kLanes;
+    });
+  }
+  Matrix d_features(features_.size(), kLanes);
+  pass_.input_gradient(weights, 0, view_of(d_features));
+  d_features.transposeInPlace();
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const std::span<const float> rows = history.last(lane, features_.window());
+    features_.pull_back(rows, row_span(d_features, lane),
+                        row_span(d_rows, lane).last(rows.size()).data());
+  }
+}
+
+void Polish::step(Metrics& /*metrics*/) {
+  const Spec& spec = problem_.spec;
+  const std::vector<Step> steps = roll_out();
+  const PullBack& pull_back_model = models_[updates_ % std::ssize(models_)];
+  pass_.transpose_weights(weights_.values.data(), transposed_);
+  std::ranges::fill(weights_.gradient, 0);
+
+  const int older = (steps.front().history.window() - 1) * spec.width();
+  Matrix d_rows = Matrix::Zero(kLanes, older + spec.width());
+  for (int time = options_.steps - 1; time >= 0; --time) {
+    // One step back: what was the newest row is now the next state.
+    d_rows *= static_cast<float>(problem_.discount);
+    Matrix d_next = d_rows.middleCols(older, spec.observation_size());
+    d_rows.rightCols(older) = d_rows.leftCols(older).eval();
+    d_rows.leftCols(spec.width()).setZero();
+
+    add_objective_slopes(steps[time], d_next, d_rows);
+    pull_back_model(steps[time].history, d_next, d_rows);
+    // The last third only shows what earlier actions lead to; its own would learn to be myopic.
+    pull_back_policy(steps[time].history, 3 * time < 2 * options_.steps, d_rows);
+  }
+
+  const double share = static_cast<double>(updates_++) / *options_.updates;
+  if (!std::ranges::all_of(weights_.gradient, [](float slope) { return std::isfinite(slope); }))
+    return;
+  weights_.clip_gradient(1);
+  weights_.begin_step(kernels::cosine_rate(options_.rate * std::min(1.0, 10 * share), share));
+  weights_.apply();
+}
+
+void Polish::checkpoint(Checkpoint& keep) {
+  keep("weights", weights_);
+  keep("rng", rng_);
+  keep("updates", updates_);
+}
+
+}  // namespace inlier
