@@ -33,7 +33,11 @@ def test_the_example_config_beats_the_paper(paper_run):
 def test_without_the_penalty_the_policy_crosses_the_band_and_the_verdict_says_so(
     paper_config, tmp_path
 ):
-    summary = run(paper_config, tmp_path, {"penalty.kind": "none", "agent.updates": 15_000})
+    summary = run(
+        paper_config,
+        tmp_path,
+        {"penalty.kind": "none", "agent.updates": 15_000, "polish.updates": 0},
+    )
     assert score_on_gymnasium(tmp_path / "policy.pt", starts=200).entering > 0.2
     assert summary["verdict"]["status"] == "do-not-deploy"
     assert "leaves the data" in summary["verdict"]["reasons"][0]

@@ -46,7 +46,7 @@ def copy(small_run, tmp_path):
 
 @pytest.mark.parametrize(
     "agent",
-    [{"updates": 12_000, "replay": 20_000}, {"kind": "gmm-q", "episodes": 40}],
+    [{"updates": 6000, "replay": 20_000}, {"kind": "gmm-q", "episodes": 40}],
     ids=["sac", "gmm-q"],
 )
 @pytest.mark.parametrize("kills", [6, pytest.param(20, marks=pytest.mark.full)])
@@ -57,6 +57,7 @@ def test_killed_at_random_moments_it_ends_with_the_same_bytes(agent, kills, smal
         "dynamics.updates": 1500,
         "dynamics.window": 4,
     }
+    settings["polish.updates"] = 0 if "kind" in agent else 60
     seconds = sum(run(small_config, tmp_path / "alone", settings)["seconds"].values())
     moments = random.Random(1)
     for _ in range(kills):
@@ -91,9 +92,9 @@ def test_threads_change_no_byte(small_config, small_run, tmp_path):
 
 def test_only_the_stages_whose_inputs_changed_are_redone(small_config, small_run, copy):
     command = ["run", small_config, "--out", copy, *as_options(SMALL)]
-    assert reused(*command) == {"dynamics", "density", "clone", "agent"}
+    assert reused(*command) == {"dynamics", "density", "clone", "agent", "polish"}
     assert not (copy / "earlier").exists()
-    assert reused(*command, "--redo", "clone") == {"dynamics", "density", "agent"}
+    assert reused(*command, "--redo", "clone") == {"dynamics", "density", "agent", "polish"}
     assert reused(*command, "--set", "reward=-theta^2") == {"dynamics", "density", "clone"}
     assert contents(copy / "earlier/1") == contents(small_run) != contents(copy)
 

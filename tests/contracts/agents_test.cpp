@@ -39,7 +39,7 @@ class EveryAgent : public ::testing::TestWithParam<std::string> {
     const WorldModel model{problem.spec,
                            {std::make_shared<LinearModel>(sums.solve())},
                            problem.reward,
-                           logged_starts(problem.logs, problem.training, problem.window, {30})};
+                           logged_starts(problem.logs, problem.training, problem.window, 30)};
     problem.environment = [model](int lanes) { return make_model_environment(model, lanes); };
   }
 

@@ -115,7 +115,7 @@ TEST(ModelEnvironment, ReplaysDisturbancesAsFarAsTheirEpisodeGoes) {
   Collector collector(make_model_environment({.spec = logs->spec,
                                               .members = {std::make_shared<Counter>()},
                                               .reward = reward_from("weather", logs->spec),
-                                              .starts = logged_starts(logs, whole(*logs), 1, {50}),
+                                              .starts = logged_starts(logs, whole(*logs), 1, 50),
                                               .logs = logs},
                                              1),
                       1, 1, Rng(1));

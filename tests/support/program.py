@@ -12,7 +12,7 @@ REAL_LOGS = ROOT.parent / "shared/data"
 BAND = "theta >= 2*pi/5 && theta <= 3*pi/5"
 COST = "(theta^2 + 0.1*omega^2 + 0.001*torque^2)"
 # A run of a second or two, for tests that do not judge learning.
-TINY = {"agent.updates": 300, "dynamics.members": 2, "dynamics.updates": 200}
+TINY = {"agent.updates": 300, "polish.updates": 4, "dynamics.members": 2, "dynamics.updates": 200}
 
 needs_real_logs = pytest.mark.skipif(not REAL_LOGS.is_dir(), reason="../shared/data is absent")
 

@@ -48,6 +48,46 @@ TEST(FusedLstm, TheGradientAgreesWithLibTorchOnEachTarget) {
   kernels::use_simd_target(kernels::simd_targets().front());
 }
 
+// A function of the window, its slopes by hand, and its slopes by central differences.
+TEST(PullBack, AgreesWithFiniteDifferencesForTheModelAndTheFeatures) {
+  constexpr int kWindow = 6;
+  const Spec spec{
+      {Variable::radians("a"), Variable::between("x", -3, 5)}, {}, {Variable::between("u", 0, 2)}};
+  Rng rng(1);
+  const auto random = [&](int rows, int cols) -> Matrix {
+    return Matrix::NullaryExpr(rows, cols,
+                               [&] { return static_cast<float>(rng.uniform(-0.5, 0.5)); });
+  };
+  const auto model = std::make_shared<LstmModel>(LinearModel(spec, kWindow), 9);
+  model->lstm.initialise(model->parameters.data(), rng);
+  model->lstm.head.randomise(model->parameters.data(), 1, rng);
+  model->linear.weights = 0.1F * random(2, 4 * kWindow);
+  model->output_scale << 0.5, 2;
+  Features features(spec, kWindow);
+  const Matrix rows = random(kWindow, 3);
+  const Matrix d_next = random(1, 2);
+  const Matrix d_features = random(1, features.size());
+
+  History history(spec, 1, kWindow);
+  const auto value_at = [&](int index, float shift) {
+    Matrix moved = rows;
+    moved.data()[index] += shift;
+    history.start(0, moved, kWindow);
+    Matrix next(1, 2);
+    Matrix seen(1, features.size());
+    model->predict(history, 0, next);
+    features.encode(history, seen);
+    return next.cwiseProduct(d_next).sum() + seen.cwiseProduct(d_features).sum();
+  };
+  value_at(0, 0);
+  Matrix slopes = Matrix::Zero(1, rows.size());
+  LstmPullBack(model, 1)(history, d_next, slopes);
+  features.pull_back(history.last(0, kWindow), row_span(d_features, 0), slopes.data());
+  for (int i = 0; i < rows.size(); ++i) {
+    EXPECT_NEAR(slopes(0, i), (value_at(i, 0.01F) - value_at(i, -0.01F)) / 0.02F, 3e-4) << i;
+  }
+}
+
 TEST(Window, IsTheShortestThatCoversTheDelay) {
   for (const auto& [delay, window] : {std::pair(0, 1), std::pair(3, 4), std::pair(10, 16)}) {
     const Dataset data = lagged_logs(10, 400, delay, 0.01, Rng(delay));

@@ -11,7 +11,7 @@ using kernels::view_of;
 constexpr double kNudge = 0.005;
 // Near a choice between two manoeuvres the return is all but discontinuous. Its slope by one
 // action, in spans, is cut off here so that such a step cannot drown the rest.
-constexpr float kSteepest = 2;
+constexpr float kSteepest = 20;
 
 }  // namespace
 
@@ -24,9 +24,17 @@ void Polish::Options::keys(Keys& key) {
   key("steps", steps, "The length of its rollouts").at_least(3).at_most(2000);
 }
 
+// A policy with a long memory can set up slow oscillations, which short rollouts would not show.
+Polish::Options Polish::Options::completed(int window) const {
+  Options result = *this;
+  result.steps = steps.value_or(std::clamp(4 * window, 80, 400));
+  result.updates = updates.value_or(std::max(32'000 / *result.steps, 1));
+  return result;
+}
+
 Polish::Polish(const Options& options, const Problem& problem, nn::PolicyWeights start,
                Reward objective, std::vector<PullBack> models, Rng rng)
-    : options_(options),
+    : options_(options.completed(problem.window)),
       problem_(problem),
       objective_(std::move(objective)),
       models_(std::move(models)),
@@ -48,7 +56,7 @@ std::vector<Polish::Step> Polish::roll_out() {
   Matrix actions(kLanes, problem_.spec.action_size());
   std::vector<bool> running(kLanes, true);
   std::vector<Step> steps;
-  while (std::ssize(steps) < options_.steps) {
+  while (std::ssize(steps) < *options_.steps) {
     policy_.act(history, actions);
     history.choose(actions);
     environment->step(history, rng_, outcome);
@@ -136,7 +144,7 @@ void Polish::step(Metrics& /*metrics*/) {
 
   const int older = (steps.front().history.window() - 1) * spec.width();
   Matrix d_rows = Matrix::Zero(kLanes, older + spec.width());
-  for (int time = options_.steps - 1; time >= 0; --time) {
+  for (int time = *options_.steps - 1; time >= 0; --time) {
     // One step back: what was the newest row is now the next state.
     d_rows *= static_cast<float>(problem_.discount);
     Matrix d_next = d_rows.middleCols(older, spec.observation_size());
@@ -146,13 +154,13 @@ void Polish::step(Metrics& /*metrics*/) {
     add_objective_slopes(steps[time], d_next, d_rows);
     pull_back_model(steps[time].history, d_next, d_rows);
     // The last third only shows what earlier actions lead to; its own would learn to be myopic.
-    pull_back_policy(steps[time].history, 3 * time < 2 * options_.steps, d_rows);
+    pull_back_policy(steps[time].history, 3 * time < 2 * *options_.steps, d_rows);
   }
 
   const double share = static_cast<double>(updates_++) / *options_.updates;
   if (!std::ranges::all_of(weights_.gradient, [](float slope) { return std::isfinite(slope); }))
     return;
-  weights_.clip_gradient(1);
+  weights_.clip_gradient(10);
   weights_.begin_step(kernels::cosine_rate(options_.rate * std::min(1.0, 10 * share), share));
   weights_.apply();
 }

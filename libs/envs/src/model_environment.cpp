@@ -111,7 +111,7 @@ class ModelEnvironment final : public Environment {
 }  // namespace
 
 Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window,
-                     const std::vector<int>& lengths) {
+                     int length) {
   const auto rows = std::make_shared<const std::vector<std::int64_t>>(anchors(part, window, 1));
   if (rows->empty()) {
     throw InputError(
@@ -129,7 +129,6 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
   return [=, data = std::move(data)](Rng& rng) {
     const auto& choices = rng.uniform() < opening_share ? openings : *rows;
     const std::int64_t row = choices[rng.index(std::ssize(choices))];
-    const int length = lengths[rng.index(std::ssize(lengths))];
     // Disturbances can be replayed only as far as their episode goes.
     const std::int64_t end = std::ranges::upper_bound(data->episodes, row, {}, &Episode::end)->end;
     const std::int64_t room = data->spec.disturbances.empty() ? length : end - 1 - row;

@@ -62,10 +62,7 @@ void DynamicsOptions::keys(Keys& key) {
 }
 
 void RolloutOptions::keys(Keys& key) {
-  key("steps", steps, "Each training rollout takes one of these lengths, at random")
-      .at_least(1)
-      .at_most(1e6);
-  if (steps.empty()) throw InputError("rollouts.steps: give at least one length.");
+  key("steps", steps, "The length of a training rollout").at_least(1).at_most(1e6);
   key("action_offset", action_offset,
       "The largest hidden offset on an action, as a share of its range")
       .at_least(0)

@@ -38,7 +38,7 @@ Registry::Environments::Recipe load_run_environment(const fs::path& folder,
   if (config->env) return *config->env;
   Part test;
   const auto world = std::make_shared<const World>(World::load(*config, folder, test));
-  const Starts starts = logged_starts(world->logs, test, world->window(), {world->horizon()});
+  const Starts starts = logged_starts(world->logs, test, world->window(), world->horizon());
   // The environments borrow from the world and its config, so the recipe keeps both alive.
   return {[config, world, starts](int lanes) {
     return world->environment(world->scoring_members(), starts, world->scoring_penalty())(lanes);

@@ -14,7 +14,6 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 constexpr int kValidationLanes = 192;
-constexpr int kPolishUpdates = 200;
 constexpr double kActionOffset = 0.1;
 constexpr int kWindowToSeeOffsets = 8;
 
@@ -67,7 +66,7 @@ class OfflineJob {
     const Problem problem = make_problem();
     const Trained clone = train_clone(problem);
     const Starts starts =
-        logged_starts(study_.data, study_.split.validation, world_.window(), {world_.horizon()});
+        logged_starts(study_.data, study_.split.validation, world_.window(), world_.horizon());
     PenaltyOptions judged = world_.scoring_penalty();
     judged.move_cost = penalty_.move_cost;
     const BestPolicy best(
@@ -197,9 +196,9 @@ class OfflineJob {
     const std::string& penalty = config_.penalty.kind;
     const bool suits = config_.resolved["agent"]["kind"] == "sac" && !world_.given &&
                        (penalty == "graded" || penalty == "none");
-    Polish::Options options = config_.polish;
-    options.updates = options.updates.value_or(suits ? kPolishUpdates : 0);
-    job_.record_choices("polish", {{"updates", *options.updates}});
+    Polish::Options options = config_.polish.completed(problem.window);
+    if (!suits && !config_.polish.updates) options.updates = 0;
+    job_.record_choices("polish", {{"updates", *options.updates}, {"steps", *options.steps}});
     if (options.updates == 0) return;
     const std::optional<nn::PolicyWeights> weights = nn::PolicyWeights::of(agent.script);
     if (!weights)
@@ -209,7 +208,7 @@ class OfflineJob {
     job_.stages.run("polish", all_inputs, agent, [&](TrainOptions training) {
       const World::Members members = world_.training_members();
       const Starts starts =
-          logged_starts(study_.data, study_.learnable, world_.window(), {options.steps});
+          logged_starts(study_.data, study_.learnable, world_.window(), *options.steps);
       problem.environment = world_.environment(members, starts, penalty_, action_offset_);
       std::vector<Polish::PullBack> slopes;
       for (std::size_t k = 0; k < members.size(); ++k)

@@ -53,7 +53,7 @@ Archive Stages::find_or_make(const std::string& stage, const Json& inputs,
 void Stages::lap(const std::string& stage) {
   const auto now = std::chrono::steady_clock::now();
   const std::chrono::duration<double> spent = now - std::exchange(lap_start_, now);
-  seconds_[stage] = seconds_.value(stage, 0.0) + std::round(spent.count() * 1000) / 1000;
+  seconds_[stage] = std::round((seconds_.value(stage, 0.0) + spent.count()) * 1000) / 1000;
 }
 
 }  // namespace inlier

@@ -152,7 +152,7 @@ Json json_of(const RunReport::Score& score) {
 
 Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clone)
     : steps(world.horizon()) {
-  const Starts draw = logged_starts(study.data, study.split.test, world.window(), {steps});
+  const Starts draw = logged_starts(study.data, study.split.test, world.window(), steps);
   Rng rng = Rng(world.config.seed).fork("test starts");
   std::vector<Start> starts(kStarts);
   std::ranges::generate(starts, [&] { return draw(rng); });

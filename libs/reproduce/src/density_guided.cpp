@@ -199,7 +199,8 @@ class Experiment {
       "reward": "-(theta^2 + 0.1*omega^2 + 0.001*torque^2)",
       "density": {"on": "theta"}})json");
     config["seed"] = options_.seed + seed;
-    if (options_.quick) config["agent"]["updates"] = 2000;
+    if (options_.quick)
+      config.update({{"agent", {{"updates", 2000}}}, {"polish", {{"updates", 10}}}});
     const fs::path folder = work_ / fmt::format("defaults-seed{}", seed);
     run(Config(config, work_, builtins()), folder, session_);
     const auto policy = load_run_policy(folder);

@@ -12,7 +12,8 @@ Sac::Options completed(Sac::Options options, const Problem& problem) {
   const bool in_model = problem.logs != nullptr;
   const bool on_gpu = problem.hardware.device != "cpu";
   options.backend = options.backend.value_or(on_gpu ? "torch" : "fused");
-  options.updates = options.updates.value_or(in_model ? 80'000 : 15'000);
+  options.updates = options.updates.value_or(
+      in_model ? std::clamp(15'000 * problem.spec.width(), 45'000, 200'000) : 15'000);
   options.lanes = options.lanes.value_or(in_model ? 256 : 1);
   options.steps_per_update = options.steps_per_update.value_or(in_model ? 4 : 1);
   options.warmup = options.warmup.value_or(in_model ? 10'000 : 500);

@@ -18,8 +18,10 @@ class Polish final : public Agent {
   struct Options {
     std::optional<int> updates;
     double rate = 1e-3;
-    int steps = 120;
+    std::optional<int> steps;
     void keys(Keys& key);
+    /// With the open ones filled in for a policy with this window.
+    [[nodiscard]] Options completed(int window) const;
   };
 
   static constexpr int kLanes = 32;

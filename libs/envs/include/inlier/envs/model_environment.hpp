@@ -20,8 +20,7 @@ using Starts = std::function<Start(Rng&)>;
 
 /// Starts from logged windows of `part`. Up to half are the first of their episode, and in half
 /// the policy starts cold, knowing the newest row alone, as it does after reset().
-Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window,
-                     const std::vector<int>& lengths);
+Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window, int length);
 
 /// The parts of a learned environment.
 struct WorldModel {

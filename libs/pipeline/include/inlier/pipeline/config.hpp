@@ -25,7 +25,7 @@ struct DynamicsOptions {
 
 /// The config's `rollouts` object: the episodes that an agent learns from.
 struct RolloutOptions {
-  std::vector<int> steps = {50};
+  int steps = 50;
   std::optional<double> action_offset;
   void keys(Keys& key);
 };
