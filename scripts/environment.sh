@@ -52,8 +52,9 @@ create_environment() (
 environment_for() { echo "$cache/env-$(cksum <"$1" | cut -d ' ' -f 1)"; }
 
 enter_environment() {
-  prefix=$(environment_for "$root/environment.yml")
-  create_environment "$prefix" "$root/environment.yml"
+  local file=${INLIER_ENVIRONMENT:-$root/environment.yml}
+  prefix=$(environment_for "$file")
+  create_environment "$prefix" "$file"
   export PATH="$prefix/bin:$PATH" CONDA_PREFIX="$prefix" PYTHONNOUSERSITE=1
   export CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1
 }

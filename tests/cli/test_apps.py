@@ -41,7 +41,7 @@ def test_the_shipped_world_model_scores_that_policy_as_the_plant_does():
 
     on_the_plant = mean_return("--env", '{"kind": "pendulum", "start": "anywhere"}')
     assert mean_return("--env", "learned-pendulum") == pytest.approx(on_the_plant, rel=0.01)
-    assert mean_return() == pytest.approx(on_the_plant, rel=0.2)  # From other starts.
+    assert -250 < mean_return() < -190  # From its logged starts, of which more hang low.
 
 
 def test_the_shipped_gmm_q_policy_swings_up():

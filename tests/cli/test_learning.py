@@ -85,3 +85,28 @@ def test_the_penalty_needs_no_tuning(side, reward, tmp_path):
     print(score)
     assert score.entering <= 0.01
     assert score.mean_return >= -230
+
+
+VARIANTS = {
+    "default": {},
+    "unpolished": {"polish.updates": 0},
+    "constant": {"penalty.kind": "constant"},
+    "terminate": {"penalty.kind": "terminate"},
+    "full weight from the start": {"penalty.schedule": "constant"},
+    "lagrange": {"penalty.schedule": "lagrange"},
+    "cross-validated": {"density.bandwidth": "cross-validated"},
+    "gmm": {"density.kind": "gmm"},
+    "gmm of 64 units": {"density.kind": "gmm", "density.units": 64},
+}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_every_kind_of_penalty_and_density_learns_to_swing_up(variant, tmp_path):
+    scores = []
+    for seed in range(211, 214):
+        folder = tmp_path / str(seed)
+        run(pendulum_config(folder, seed=seed), folder / "run", VARIANTS[variant] | {"seed": seed})
+        scores.append(score_on_gymnasium(folder / "run/policy.pt", starts=1000))
+    print(variant, *scores, sep="\n")
+    assert max(score.upright for score in scores) > 0.9

@@ -39,6 +39,12 @@ class PendulumScore:
     entering: float
     upright: float
 
+    def __str__(self):
+        return (
+            f"return {self.mean_return:.1f}, from rest {self.from_rest:.1f}, "
+            f"entering {self.entering:.2%}, upright {self.upright:.1%}"
+        )
+
 
 def score_on_gymnasium(policy_file, starts=700, side=1):
     """From an even lattice over Gymnasium's avoidable starts. A side of -1 mirrors the band."""

@@ -107,6 +107,13 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
       ->add_option("DIR", folder, "The run's folder")
       ->required();
 
+  ExportArguments exported;
+  command = add(app, chosen, "export", "Write a run's policy as one C99 header",
+                [&] { return export_command(exported); });
+  command->add_option("DIR", exported.folder, "The run's folder")->required();
+  command->add_option("--c-header", exported.c_header, "The file to write")->required();
+  command->add_flag("--force", exported.force, "Replace a file that holds something else");
+
   ReproduceArguments reproduce;
   command = add(app, chosen, "reproduce", "A paper's experiment, with its figures beside ours",
                 [&] { return reproduce_command(reproduce); });

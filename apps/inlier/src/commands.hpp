@@ -54,6 +54,13 @@ struct ReproduceArguments {
 };
 int reproduce_command(const ReproduceArguments& arguments);
 
+struct ExportArguments {
+  std::string folder;
+  std::string c_header;
+  bool force = false;
+};
+int export_command(const ExportArguments& arguments);
+
 int act_command(const std::string& folder);
 int list_command(const Registry& registry);
 
