@@ -62,8 +62,14 @@ std::vector<Polish::Step> Polish::roll_out() {
     environment->step(history, rng_, outcome);
     steps.push_back({history, outcome.next, running});
     history.push(outcome.next);
-    for (int lane = 0; lane < kLanes; ++lane)
-      running[lane] = running[lane] && outcome.end[lane] == End::no;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      // Once a rollout is lost, its slopes favour rushing through the gap in the data, and would
+      // teach that to nearby starts that can still be saved. So none of it counts.
+      const bool lost = running[lane] && outcome.outside[lane] != 0 && outcome.penalty[lane] > 0;
+      for (auto step = steps.begin(); lost && step != steps.end(); ++step)
+        step->counted[lane] = false;
+      running[lane] = running[lane] && !lost && outcome.end[lane] == End::no;
+    }
   }
   return steps;
 }
@@ -95,7 +101,7 @@ void Polish::add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_ro
         (below - objective_at(nudge)) / static_cast<float>(2 * nudge * problem_.reward_span);
     values = before;
     for (int lane = 0; lane < kLanes; ++lane) {
-      if (step.running[lane] && std::isfinite(slopes[lane])) out[lane] += slopes[lane];
+      if (step.counted[lane] && std::isfinite(slopes[lane])) out[lane] += slopes[lane];
     }
   };
   for (int j = spec.state_size(); j < rows.cols(); ++j) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "inlier/report/text.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
 
@@ -85,9 +86,9 @@ Json ForecastQuality::json(const Spec& spec) const {
 // A plant that only jitters about a fixed point scores 0.71 with a perfect model.
 void ForecastQuality::judge(Verdict& verdict) const {
   const std::string finding = fmt::format(
-      "{} steps ahead on held-out logs, the world model's error is {:.2g} times that of assuming "
+      "{} steps ahead on held-out logs, the world model's error is {} of that of assuming "
       "no change.",
-      judged_steps, ratio);
+      judged_steps, report::percent(ratio));
   if (ratio < 0.85) return verdict.add(Status::ok, finding);
   verdict.add(ratio < 1 ? Status::caution : Status::do_not_deploy,
               finding +

@@ -19,6 +19,8 @@ constexpr int kLeastFolds = 5;
 constexpr std::int64_t kUpdatesInAStep = 25;
 constexpr double kWeightDecay = 0.01;
 constexpr int kPatience = 6;  // Checks in a row that are clearly worse than the best.
+constexpr double kWorthAnLstm =
+    0.9;  // Its error over the linear model's; a smaller gain is mostly luck.
 constexpr double kClearlyWorse = 1.02;
 
 // A short log peaks within a few hundred updates, so the early ones are checked more often.
@@ -69,6 +71,7 @@ class EnsembleTrainer::Member {
     }
     best_.lstm.initialise(weights_.values.data(), rng_);
     check();
+    linear_error_ = error_;
   }
 
   [[nodiscard]] bool stopped() const { return worse_checks_ >= kPatience; }
@@ -125,7 +128,7 @@ class EnsembleTrainer::Member {
     worse_checks_ = error_ > kClearlyWorse * best_error_ ? worse_checks_ + 1 : 0;
     if (error_ >= best_error_) return;
     best_error_ = error_;
-    best_ = std::move(current);
+    if (error_ < kWorthAnLstm * linear_error_) best_ = std::move(current);
   }
 
   const EnsembleTrainer& owner_;
@@ -139,6 +142,7 @@ class EnsembleTrainer::Member {
   Rng rng_;
   double loss_ = 0;
   double error_ = 0;
+  double linear_error_ = 0;
   double best_error_ = HUGE_VAL;
   int worse_checks_ = 0;
 };

@@ -46,7 +46,7 @@ class Polish final : public Agent {
   struct Step {
     History history;  // With the action chosen.
     Matrix next;
-    std::vector<bool> running;
+    std::vector<bool> counted;
   };
   std::vector<Step> roll_out();
   void add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const;
