@@ -3,6 +3,7 @@
 #include "inlier/kernels/gaussian.hpp"
 #include "inlier/kernels/simd.hpp"
 #include "inlier/train/train.hpp"
+#include "inlier/world_model/delay.hpp"
 #include "inlier/world_model/ensemble_trainer.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
@@ -75,13 +76,13 @@ TEST(PullBack, AgreesWithFiniteDifferencesForTheModelAndTheFeatures) {
     history.start(0, moved, kWindow);
     Matrix next(1, 2);
     Matrix seen(1, features.size());
-    model->predict(history, 0, next);
+    delayed(model, spec, 2)->predict(history, 0, next);
     features.encode(history, seen);
     return next.cwiseProduct(d_next).sum() + seen.cwiseProduct(d_features).sum();
   };
   value_at(0, 0);
   Matrix slopes = Matrix::Zero(1, rows.size());
-  LstmPullBack(model, 1)(history, d_next, slopes);
+  DelayedPullBack(model, spec, 2, 1)(history, d_next, slopes);
   features.pull_back(history.last(0, kWindow), row_span(d_features, 0), slopes.data());
   for (int i = 0; i < rows.size(); ++i) {
     EXPECT_NEAR(slopes(0, i), (value_at(i, 0.01F) - value_at(i, -0.01F)) / 0.02F, 3e-4) << i;

@@ -28,12 +28,12 @@ void Polish::Options::keys(Keys& key) {
 Polish::Options Polish::Options::completed(int window) const {
   Options result = *this;
   result.steps = steps.value_or(std::clamp(4 * window, 80, 400));
-  result.updates = updates.value_or(std::max(32'000 / *result.steps, 1));
+  result.updates = updates.value_or(400);
   return result;
 }
 
 Polish::Polish(const Options& options, const Problem& problem, nn::PolicyWeights start,
-               Reward objective, std::vector<PullBack> models, Rng rng)
+               Reward objective, std::vector<Model> models, Rng rng)
     : options_(options.completed(problem.window)),
       problem_(problem),
       objective_(std::move(objective)),
@@ -48,8 +48,8 @@ Polish::Polish(const Options& options, const Problem& problem, nn::PolicyWeights
   std::ranges::copy(start.values, weights_.values.begin());
 }
 
-std::vector<Polish::Step> Polish::roll_out() {
-  const std::unique_ptr<Environment> environment = problem_.environment(kLanes);
+std::vector<Polish::Step> Polish::roll_out(const Model& model) {
+  const std::unique_ptr<Environment> environment = model.environment(kLanes);
   History history(problem_.spec, kLanes, std::max({environment->window(), problem_.window, 2}));
   for (int lane = 0; lane < kLanes; ++lane) environment->reset(lane, rng_, history);
   Outcome outcome(problem_.spec, kLanes);
@@ -143,8 +143,8 @@ void Polish::pull_back_policy(const History& history, bool learn, Matrix& d_rows
 
 void Polish::step(Metrics& /*metrics*/) {
   const Spec& spec = problem_.spec;
-  const std::vector<Step> steps = roll_out();
-  const PullBack& pull_back_model = models_[updates_ % std::ssize(models_)];
+  const Model& model = models_[updates_ % std::ssize(models_)];
+  const std::vector<Step> steps = roll_out(model);
   pass_.transpose_weights(weights_.values.data(), transposed_);
   std::ranges::fill(weights_.gradient, 0);
 
@@ -158,7 +158,7 @@ void Polish::step(Metrics& /*metrics*/) {
     d_rows.leftCols(spec.width()).setZero();
 
     add_objective_slopes(steps[time], d_next, d_rows);
-    pull_back_model(steps[time].history, d_next, d_rows);
+    model.pull_back(steps[time].history, d_next, d_rows);
     // The last third only shows what earlier actions lead to; its own would learn to be myopic.
     pull_back_policy(steps[time].history, 3 * time < 2 * *options_.steps, d_rows);
   }

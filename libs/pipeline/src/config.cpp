@@ -63,6 +63,9 @@ void DynamicsOptions::keys(Keys& key) {
 
 void RolloutOptions::keys(Keys& key) {
   key("steps", steps, "The length of a training rollout").at_least(1).at_most(1e6);
+  key("action_delay", action_delay, "The longest hidden delay of the actions, in steps")
+      .at_least(0)
+      .at_most(1024);
   key("action_offset", action_offset,
       "The largest hidden offset on an action, as a share of its range")
       .at_least(0)

@@ -51,6 +51,8 @@ std::string reason_for(const std::string& key) {
        "Used where the policy sees enough history to find and cancel an offset"},
       {"polish.updates",
        "SAC's policy is polished where the world model and the penalty have slopes"},
+      {"rollouts.action_delay",
+       "A tenth of the window; it leaves the policy a margin against oscillation"},
       {"polish.steps", "From the policy's window"},
       {"agent.updates", "From the number of columns"},
       {"penalty.size", "From the span of the logged rewards"},

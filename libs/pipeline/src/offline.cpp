@@ -1,10 +1,10 @@
 // check(), fit() and run() on logs: the stages, in order.
 #include "forecast_quality.hpp"
-#include "inlier/agents/clone.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/world_model/forecast.hpp"
 #include "job.hpp"
 #include "online.hpp"
+#include "policy_stages.hpp"
 #include "trial.hpp"
 
 namespace inlier {
@@ -12,10 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
-
-constexpr int kValidationLanes = 192;
-constexpr double kActionOffset = 0.1;
-constexpr int kWindowToSeeOffsets = 8;
 
 struct FittedEnsemble {
   Ensemble ensemble;
@@ -63,21 +59,11 @@ class OfflineJob {
 
   Json run() {
     fit_world();
-    const Problem problem = make_problem();
-    const Trained clone = train_clone(problem);
-    const Starts starts =
-        logged_starts(study_.data, study_.split.validation, world_.window(), world_.horizon());
-    PenaltyOptions judged = world_.scoring_penalty();
-    judged.move_cost = penalty_.move_cost;
-    const BestPolicy best(
-        world_.environment(world_.training_members(), starts, judged, action_offset_),
-        kValidationLanes, rng("validation"));
-    const Json inputs = {world_key_, config_.resolved["reward"], config_.resolved["penalty"],
-                         config_.resolved["rollouts"], config_.discount};
-    Trained agent = job_.train_agent(inputs, problem, best);
-    polish(agent, inputs, problem, best);
-    const auto policy = job_.export_policy(problem.spec, agent, world_.region->script());
-    score(*policy, *nn::load_policy(compile_policy(problem.spec, clone), "the clone"));
+    const PolicyStages stages(study_, world_, world_key_, session_.hardware, job_);
+    const Trained clone = stages.clone();
+    const Trained agent = stages.agent();
+    const auto policy = job_.export_policy(study_.data->spec, agent, world_.region->script());
+    score(*policy, *nn::load_policy(compile_policy(study_.data->spec, clone), "the clone"));
     job_.files[kWorldFile] = world_.save(study_.split.test).serialise();
     return job_.finish();
   }
@@ -154,82 +140,6 @@ class OfflineJob {
     return key;
   }
 
-  Problem make_problem() {
-    penalty_.size = penalty_.size_for(study_.rewards, config_.discount);
-    penalty_.move_cost =
-        penalty_.move_cost.value_or(move_cost_for(*study_.data, study_.learnable, study_.rewards));
-    job_.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
-    action_offset_ = config_.rollouts.action_offset.value_or(
-        world_.window() >= kWindowToSeeOffsets ? kActionOffset : 0);
-    job_.record_choices("rollouts", {{"action_offset", action_offset_}});
-    const Starts starts =
-        logged_starts(study_.data, study_.learnable, world_.window(), config_.rollouts.steps);
-    return {.spec = study_.data->spec,
-            .discount = config_.discount,
-            .environment =
-                world_.environment(world_.training_members(), starts, penalty_, action_offset_),
-            // A policy that pays for moves must see its last action.
-            .window = std::max(world_.window(), *penalty_.move_cost > 0 ? 2 : 1),
-            .reward_mean = study_.rewards.mean,
-            .reward_span = study_.rewards.span,
-            .penalty_schedule = penalty_.parsed_schedule(),
-            .hardware = session_.hardware,
-            .logs = study_.data,
-            .training = study_.learnable,
-            .reward = world_.reward()};
-  }
-
-  Trained train_clone(Problem problem) {
-    problem.window = world_.window();  // So that no key of the reward or the penalty retrains it.
-    Trained clone;
-    job_.stages.run("clone", {study_.inputs, problem.window}, clone,
-                    [&](const TrainOptions& options) {
-                      Clone agent({}, problem, rng("clone"));
-                      train(agent, options);
-                      clone = {agent.policy().script(), problem.window};
-                    });
-    return clone;
-  }
-
-  // The agent's own policy is a candidate too, so polishing never makes the validation score worse.
-  void polish(Trained& agent, const Json& inputs, Problem problem, BestPolicy best) {
-    const std::string& penalty = config_.penalty.kind;
-    const bool suits = config_.resolved["agent"]["kind"] == "sac" && !world_.given &&
-                       (penalty == "graded" || penalty == "none");
-    Polish::Options options = config_.polish.completed(problem.window);
-    if (!suits && !config_.polish.updates) options.updates = 0;
-    job_.record_choices("polish", {{"updates", *options.updates}, {"steps", *options.steps}});
-    if (options.updates == 0) return;
-    const std::optional<nn::PolicyWeights> weights = nn::PolicyWeights::of(agent.script);
-    if (!weights)
-      throw InputError("polish.updates: this agent's policy is no network. Leave the key out.");
-
-    const Json all_inputs = {inputs, key_of(agent.script.data), config_.resolved["polish"]};
-    job_.stages.run("polish", all_inputs, agent, [&](TrainOptions training) {
-      const World::Members members = world_.training_members();
-      const Starts starts =
-          logged_starts(study_.data, study_.learnable, world_.window(), *options.steps);
-      problem.environment = world_.environment(members, starts, penalty_, action_offset_);
-      std::vector<Polish::PullBack> slopes;
-      for (std::size_t k = 0; k < members.size(); ++k)
-        slopes.emplace_back(LstmPullBack(world_.ensemble.members[k], Polish::kLanes));
-      Polish learner(options, problem, *weights,
-                     penalised_reward(problem.spec, problem.reward, Polish::kLanes, world_.region,
-                                      penalty_, study_.rewards),
-                     std::move(slopes), rng("polish"));
-      Metrics before;
-      best.consider(learner.policy(), before);
-      training.points = 4;
-      training.also_saved = &best;
-      training.evaluate = [&](Metrics& metrics) {
-        best.consider(learner.policy(), metrics, "polish");
-      };
-      agent.metrics = train(learner, training);
-      agent.script = best.script();
-    });
-    job_.record_curves(agent.metrics);
-  }
-
   void score(Policy& policy, Policy& clone) {
     const Trial trial(study_, world_, policy, clone);
     RunReport& report = job_.report;
@@ -257,8 +167,6 @@ class OfflineJob {
   Study study_;
   Job job_;
   World world_;
-  PenaltyOptions penalty_ = config_.penalty;
-  double action_offset_ = 0;
   Json world_key_;
   report::Headline forecast_headline_;
 };

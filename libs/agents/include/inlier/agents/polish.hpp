@@ -30,10 +30,15 @@ class Polish final : public Agent {
   using PullBack =
       std::function<void(const History& history, const Matrix& d_next, Matrix& d_rows)>;
 
-  /// Rollouts come from the problem's environment, and are as long as `options.steps`. `objective`
-  /// is its reward less its penalty. Updates take their slopes from each of `models` in turn.
+  /// An environment whose episodes last `options.steps`, and the slopes of its dynamics.
+  struct Model {
+    std::function<std::unique_ptr<Environment>(int lanes)> environment;
+    PullBack pull_back;
+  };
+
+  /// `objective` is the reward less the penalty. Updates use each of `models` in turn.
   Polish(const Options& options, const Problem& problem, nn::PolicyWeights start, Reward objective,
-         std::vector<PullBack> models, Rng rng);
+         std::vector<Model> models, Rng rng);
 
   void step(Metrics& metrics) override;
   [[nodiscard]] Progress progress() const override {
@@ -48,14 +53,14 @@ class Polish final : public Agent {
     Matrix next;
     std::vector<bool> counted;
   };
-  std::vector<Step> roll_out();
+  std::vector<Step> roll_out(const Model& model);
   void add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const;
   void pull_back_policy(const History& history, bool learn, Matrix& d_rows);
 
   Options options_;
   Problem problem_;
   Reward objective_;
-  std::vector<PullBack> models_;
+  std::vector<Model> models_;
   kernels::Parameters weights_;
   Features features_;
   nn::MlpPolicy policy_;

@@ -27,6 +27,7 @@ struct DynamicsOptions {
 struct RolloutOptions {
   int steps = 50;
   std::optional<double> action_offset;
+  std::optional<int> action_delay;
   void keys(Keys& key);
 };
 
