@@ -50,7 +50,7 @@ def main(log: str, out: str) -> None:
         loss.backward()
         optimiser.step()
         schedule.step()
-    torch.jit.script(model.eval()).save(out)
+    torch.jit.save(torch.jit.script(model.eval()), out)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import platform
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from stable_baselines3 import SAC
@@ -42,7 +43,13 @@ def compare_shape(shape):
             finally:
                 busy.kill()
 
+    def side_by_side():
+        """Two separate one-thread runs at once: the most that a second thread could give."""
+        with ThreadPoolExecutor(2) as pool:
+            return 1 / sum(1 / time for time in pool.map(lambda _: ours("fused", "1"), range(2)))
+
     contenders = {
+        "side by side": side_by_side,
         "one": lambda: ours("fused", 1),
         "RLtools": lambda: rltools(shape, steps)["us"],
         "two": lambda: ours("fused", 2),
@@ -65,7 +72,9 @@ def compare_shape(shape):
         yield row(work, peer, times["one"], times[peer])
     if "AVX2" in times:
         yield row(f"{work}, AVX2 alone", "RLtools, AVX2", times["AVX2"], times["RLtools, AVX2"])
-    yield row(f"{work}, two threads", "our one thread", times["two"], times["one"])
+    most = median(times["one"]) / median(times["side by side"])
+    note = f"two separate runs at once give {most:.2f} on this machine"
+    yield row(f"{work}, two threads", "our one thread", times["two"], times["one"], note)
     yield row(
         f"{work}, two threads, a core busy",
         "our one thread",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BIN = ROOT / "build/release/bin"
-ROUNDS = 5
+ROUNDS = 3
 
 
 def measured(*command, **options):

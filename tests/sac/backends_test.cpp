@@ -13,9 +13,9 @@ struct Shape {
   int batch;
 };
 
-const std::vector<Shape> kShapes = {{3, 1, {64, 64}, 100},     {1, 1, {1}, 1},
-                                    {7, 3, {33, 17, 5}, 37},   {19, 5, {100}, 13},
-                                    {4, 2, {256, 130}, 131},   {2, 17, {15, 49}, 2}};
+const std::vector<Shape> kShapes = {{3, 1, {64, 64}, 100},   {1, 1, {1}, 1},
+                                    {7, 3, {33, 17, 5}, 37}, {19, 5, {100}, 13},
+                                    {4, 2, {256, 130}, 131}, {2, 17, {15, 49}, 2}};
 
 // Float32 sums in different orders agree to a few units in the last place of the largest term.
 void expect_same(const kernels::Buffer& fused, const kernels::Buffer& reference, const char* what) {
@@ -32,7 +32,8 @@ TEST(FusedSac, EveryGradientAgreesWithAutogradOnEachTarget) {
       SacNetworks fused(shape.features, shape.actions, shape.hidden, 0.3, Rng(shape.batch));
       // Targets that differ from their critics, and one deviation beyond its limit.
       fused.targets = SacNetworks(shape.features, shape.actions, shape.hidden, 1, Rng(0)).targets;
-      if (shape.actions > 1) fused.actor.values[fused.actor_shape.head.bias.offset + shape.actions] = 5;
+      if (shape.actions > 1)
+        fused.actor.values[fused.actor_shape.head.bias.offset + shape.actions] = 5;
       const testing::RandomSacBatch batch(fused, shape.batch, Rng(2));
       fused.begin_step(1e-3);
       SacNetworks reference = fused;
@@ -43,7 +44,8 @@ TEST(FusedSac, EveryGradientAgreesWithAutogradOnEachTarget) {
       EXPECT_NEAR(ours.actor, theirs.actor, 1e-4);
       EXPECT_NEAR(ours.temperature, theirs.temperature, 1e-4);
       expect_same(fused.actor.gradient, reference.actor.gradient, "actor");
-      expect_same(fused.log_temperature.gradient, reference.log_temperature.gradient, "temperature");
+      expect_same(fused.log_temperature.gradient, reference.log_temperature.gradient,
+                  "temperature");
       for (int k = 0; k < 2; ++k) {
         expect_same(fused.critics[k].gradient, reference.critics[k].gradient, "critic");
         expect_same(fused.targets[k], reference.targets[k], "target");
@@ -60,7 +62,8 @@ TEST(FusedSac, ASecondThreadChangesNoBit) {
       const auto backend = make_fused_sac(networks, shape.batch, threads);
       for (int update = 0; update < 30; ++update) {
         networks.begin_step(1e-3);
-        backend->update(networks, testing::RandomSacBatch(networks, shape.batch, Rng(update)).view());
+        backend->update(networks,
+                        testing::RandomSacBatch(networks, shape.batch, Rng(update)).view());
       }
       return Checkpoint::save(networks);
     };

@@ -133,8 +133,10 @@ void Dataset::checkpoint(Checkpoint& keep) {
   keep("interval", interval);
   // Not as bytes, which would hold the struct's padding.
   std::vector<std::array<std::int64_t, 3>> plain;
-  for (const Episode& episode : episodes)
+  plain.reserve(episodes.size());
+  for (const Episode& episode : episodes) {
     plain.push_back({episode.begin, episode.end, episode.terminated});
+  }
   keep("episodes", plain);
   episodes.clear();
   for (const auto& [begin, end, terminated] : plain)

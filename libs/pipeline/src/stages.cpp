@@ -17,7 +17,7 @@ std::string key_of(const Archive& result) {
 }
 
 Archive Stages::find_or_make(const std::string& stage, const Json& inputs,
-                             const std::function<Archive(TrainOptions)>& make) {
+                             const std::function<Archive(const TrainOptions&)>& make) {
   const std::string key = key_of(Json{inputs, session_.hardware.device, kArchiveFormat});
   const fs::path file = folder_ / stage / (key + ".safetensors");
   const fs::path unfinished = folder_ / stage / (key + ".unfinished");

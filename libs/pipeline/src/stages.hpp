@@ -23,8 +23,8 @@ class Stages {
   /// up to resume and to show progress.
   template <class Result, class Compute>
   std::string run(const std::string& stage, const Json& inputs, Result& result, Compute compute) {
-    const Archive archive = find_or_make(stage, inputs, [&](TrainOptions options) {
-      compute(std::move(options));
+    const Archive archive = find_or_make(stage, inputs, [&](const TrainOptions& options) {
+      compute(options);
       return Checkpoint::save(result);
     });
     Checkpoint::restore(result, archive);
@@ -40,7 +40,7 @@ class Stages {
 
  private:
   Archive find_or_make(const std::string& stage, const Json& inputs,
-                       const std::function<Archive(TrainOptions)>& make);
+                       const std::function<Archive(const TrainOptions&)>& make);
 
   std::filesystem::path folder_;
   const Session& session_;
