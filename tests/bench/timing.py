@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BIN = ROOT / "build/release/bin"
-ROUNDS = 3
+ROUNDS = 5
 
 
 def measured(*command, **options):

@@ -104,27 +104,35 @@ void narrowest_tiles(const Panel& panel) {
 
 void product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const ConstView& b,
              const View& c, const Fused& fused) {
-  // A panel of a wide matrix falls into few cache sets. Every tile rereads it, so a packed copy
-  // pays.
-  constexpr int kMostPacked = 256;
-  constexpr int kLeastRowsToPack = 8 * kTileRows;
-  alignas(64) float packed[kMostPacked * kPanel];
-  const bool pack = b.rows * b.stride > 8192 && b.stride > kPanel && b.rows <= kMostPacked &&
-                    c.rows >= kLeastRowsToPack;
+  // Every tile rereads its panel of b. So a large b is taken in slabs, each copied to where it fits
+  // the nearest cache; in place, its rows would fall into few of that cache's sets.
+  constexpr int kSlab = 8192 / kPanel;
+  alignas(64) float packed[kSlab * kPanel];
+  const bool pack = b.rows * b.stride > 8192 && b.stride > kPanel && c.rows >= 8 * kTileRows;
   for (int col = 0; col < c.cols; col += kPanel) {
     const int width = std::min(kPanel, c.cols - col);
     Panel panel{a, a_row, a_step, b.slice_cols(col, width), c.slice_cols(col, width), fused};
     if (fused.bias != nullptr) panel.fused.bias += col;
     if (fused.gate.data != nullptr) panel.fused.gate.data += col;
-    if (pack && width == kPanel) {
-      for (int k = 0; k < b.rows; ++k) {
+    if (!pack || width < kPanel) {
+      narrowest_tiles(panel);
+      continue;
+    }
+    for (int first = 0; first < b.rows; first += kSlab) {
+      const int depth = std::min(kSlab, b.rows - first);
+      for (int k = 0; k < depth; ++k) {
         INLIER_UNROLL for (int at = 0; at < kPanel; at += kLanes) {
-          store(load(panel.b.row(k) + at), packed + k * kPanel + at);
+          store(load(panel.b.row(first + k) + at), packed + k * kPanel + at);
         }
       }
-      panel.b = {packed, b.rows, kPanel, kPanel};
+      Panel slab = panel;
+      slab.a += first * a_step;
+      slab.b = {packed, depth, kPanel, kPanel};
+      slab.fused.accumulate |= first > 0;
+      if (first + depth < b.rows)
+        slab.fused = {.bias = slab.fused.bias, .accumulate = slab.fused.accumulate};
+      narrowest_tiles(slab);
     }
-    narrowest_tiles(panel);
   }
 }
 
