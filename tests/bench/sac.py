@@ -52,6 +52,7 @@ def compare_shape(shape):
         "side by side": side_by_side,
         "one": lambda: ours("fused", 1),
         "RLtools": lambda: rltools(shape, steps)["us"],
+        "float32": lambda: ours("float32", 1),
         "two": lambda: ours("fused", 2),
         "our LibTorch backend": lambda: ours("torch", 1),
         "Stable-Baselines3": stable_baselines(width, batch),
@@ -65,9 +66,10 @@ def compare_shape(shape):
 
     work = f"SAC update, {width} x {width}, batch {batch}"
     limit = 16 * 2 * batch * width * width / median(peaks) * 1e6
-    share = f"{limit / median(times['one']):.0%} of the float32 limit "
+    share = f"{limit / median(times['float32']):.0%} of the float32 limit "
     share += f"({median(peaks) / 1e9:.0f} GFLOP/s)"
-    yield row(work, "RLtools", times["one"], times["RLtools"], share)
+    yield row(work, "RLtools", times["one"], times["RLtools"])
+    yield row(f"{work}, float32 alone", "RLtools", times["float32"], times["RLtools"], share)
     for peer in ("our LibTorch backend", "Stable-Baselines3"):
         yield row(work, peer, times["one"], times[peer])
     if "AVX2" in times:

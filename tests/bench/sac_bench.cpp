@@ -1,6 +1,7 @@
 // SAC on the pendulum, on-line.
 // usage: sac_bench update WIDTH BATCH BACKEND THREADS [SIMD]  one step and update, in microseconds
 //        sac_bench learn SEED BACKEND STEPS                   the learning curve, with the defaults
+// BACKEND is fused or torch; for `update`, float32 is fused without bfloat16.
 #include <fmt/ranges.h>
 
 #include <chrono>
@@ -38,7 +39,8 @@ void time_updates(const Arguments& arguments) {
   Sac agent({.hidden = {width, width},
              .batch = std::stoi(arguments.at(2)),
              .updates = 1'000'000,
-             .backend = arguments.at(3),
+             .backend = arguments.at(3) == "torch" ? "torch" : "fused",
+             .precision = arguments.at(3) == "float32" ? std::optional("float32") : std::nullopt,
              .rate = 1e-3},
             pendulum(std::stoi(arguments.at(4))), Rng(1));
   Metrics metrics;

@@ -55,6 +55,23 @@ TEST_P(OnEachTarget, ProductsMatchFloat64OnRandomShapes) {
   }
 }
 
+TEST_P(OnEachTarget, Bfloat16ProductsAreExactForSmallWholeNumbers) {
+  Rng rng(1);
+  for (int trial = 0; trial < 30; ++trial) {
+    const int m = 1 + static_cast<int>(rng.index(70));
+    const int k = 1 + static_cast<int>(rng.index(70));
+    const int n = 64 << trial % 2;
+    const Matrix a = (100 * random_matrix(m, k, rng)).array().round();
+    const Matrix b = (100 * random_matrix(k, n, rng)).array().round();
+    const Matrix a_turned = a.transpose();
+    Matrix c(m, n);
+    multiply(view_of(a), view_of(b), view_of(c), {.precision = Precision::bfloat16});
+    EXPECT_TRUE(c == a.lazyProduct(b));
+    multiply_transposed(view_of(a_turned), view_of(b), view_of(c), {.accumulate = true, .precision = Precision::bfloat16});
+    EXPECT_TRUE(c == 2 * a.lazyProduct(b));
+  }
+}
+
 TEST_P(OnEachTarget, NormalDrawsHaveTheRightMomentsAndTails) {
   constexpr int kCount = 400'000;
   Table draws(1, kCount);

@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "inlier/kernels/simd.hpp"
 #include "support/sac_batch.hpp"
@@ -55,11 +55,31 @@ TEST(FusedSac, EveryGradientAgreesWithAutogradOnEachTarget) {
   kernels::use_simd_target(kernels::simd_targets().front());
 }
 
+// Rounding to 8 bits also flips a few ReLUs and choices of the lower critic.
+TEST(FusedSac, Bfloat16GradientsStayWithinATenthOfAutograd) {
+  if (!kernels::has_fast_bfloat16()) GTEST_SKIP() << "this processor has no fast bfloat16";
+  for (const std::vector<int>& hidden : {std::vector{64, 64}, std::vector{37, 128, 64}}) {
+    SacNetworks fused(3, 2, hidden, 0.3, Rng(1));
+    const testing::RandomSacBatch batch(fused, 201, Rng(2));
+    fused.begin_step(1e-3);
+    SacNetworks reference = fused;
+    make_fused_sac(fused, 201, 1, kernels::Precision::bfloat16)->update(fused, batch.view());
+    make_torch_sac("cpu")->update(reference, batch.view());
+    for (const auto& [ours, theirs] : {std::pair(&fused.actor, &reference.actor),
+                                       std::pair(&fused.critics[0], &reference.critics[0])}) {
+      const Eigen::Map<const Vector> rounded(ours->gradient.data(), std::ssize(ours->gradient));
+      const Eigen::Map<const Vector> exact(theirs->gradient.data(), rounded.size());
+      EXPECT_THAT((rounded - exact).norm() / exact.norm(),
+                  ::testing::AllOf(::testing::Gt(1e-5), ::testing::Lt(0.1)));
+    }
+  }
+}
+
 TEST(FusedSac, ASecondThreadChangesNoBit) {
   for (const Shape& shape : kShapes) {
-    const auto trained = [&](int threads) {
+    const auto trained = [&](int threads, kernels::Precision precision) {
       SacNetworks networks(shape.features, shape.actions, shape.hidden, 0.3, Rng(1));
-      const auto backend = make_fused_sac(networks, shape.batch, threads);
+      const auto backend = make_fused_sac(networks, shape.batch, threads, precision);
       for (int update = 0; update < 30; ++update) {
         networks.begin_step(1e-3);
         backend->update(networks,
@@ -67,7 +87,9 @@ TEST(FusedSac, ASecondThreadChangesNoBit) {
       }
       return Checkpoint::save(networks);
     };
-    EXPECT_TRUE(trained(1) == trained(2)) << "batch " << shape.batch;
+    for (const auto precision : {kernels::Precision::float32, kernels::Precision::bfloat16}) {
+      EXPECT_TRUE(trained(1, precision) == trained(2, precision)) << "batch " << shape.batch;
+    }
   }
 }
 

@@ -44,8 +44,11 @@ Range Range::piece(int total, int part, int parts) {
   return {first, total * (part + 1) / parts - first};
 }
 
-MlpPass::MlpPass(Mlp mlp, int batch)
-    : mlp_(std::move(mlp)), outputs_(mlp_.head.bias.cols, batch), d_outputs_(outputs_) {
+MlpPass::MlpPass(Mlp mlp, int batch, Precision precision)
+    : mlp_(std::move(mlp)),
+      precision_(precision),
+      outputs_(mlp_.head.bias.cols, batch),
+      d_outputs_(outputs_) {
   for (const Layer& layer : mlp_.hidden) activations_.emplace_back(batch, layer.bias.cols);
   deltas_ = activations_;
 }
@@ -56,7 +59,7 @@ void MlpPass::forward(const float* parameters, ConstView inputs, Range samples) 
     const Layer& layer = mlp_.hidden[i];
     const View above = activations_[i].view().slice_rows(samples.first, samples.count);
     multiply(below, layer.weights.in(parameters), above,
-             {.bias = parameters + layer.bias.offset, .relu = true});
+             {.bias = parameters + layer.bias.offset, .relu = true, .precision = precision_of(i)});
     below = above;
   }
   dots(mlp_.head.weights.in(parameters), below, parameters + mlp_.head.bias.offset,
@@ -86,7 +89,7 @@ void MlpPass::backward(const float* parameters, const Transposed& transposed, Ra
                       {.gate = rows(activations_.back())});
   for (std::size_t i = deltas_.size() - 1; i > 0; --i) {
     multiply(rows(deltas_[i]), transposed[i].view(), rows(deltas_[i - 1]),
-             {.gate = rows(activations_[i - 1])});
+             {.gate = rows(activations_[i - 1]), .precision = precision_});
   }
 }
 
@@ -96,7 +99,8 @@ Range MlpPass::hidden_gradient(int layer, ConstView inputs, float* gradient, int
   const ConstView below = layer == 0 ? inputs : activations_[layer - 1].view();
   const Range rows = Range::piece(weights.rows, part, parts);
   multiply_transposed(below.slice_cols(rows.first, rows.count), deltas_[layer].view(),
-                      weights.in(gradient).slice_rows(rows.first, rows.count));
+                      weights.in(gradient).slice_rows(rows.first, rows.count),
+                      {.precision = precision_of(layer)});
   const bool last = part == parts - 1;
   if (last) sum_rows(deltas_[layer].view(), gradient + bias.offset);
   return {weights.offset + rows.first * weights.stride(),

@@ -27,9 +27,33 @@ struct Panel {
   ConstView b;
   View c;
   Fused fused;
+
+  // The same, for the panel of c that starts at `col`.
+  [[nodiscard]] Panel from_column(int col) const {
+    Panel part = *this;
+    part.c = c.slice_cols(col, std::min(kPanel, c.cols - col));
+    if (fused.bias != nullptr) part.fused.bias += col;
+    if (fused.gate.data != nullptr) part.fused.gate.data += col;
+    return part;
+  }
 };
 
-template <int kRows, int kVectors, bool kRagged>
+// With kPairs each lane of both factors holds two bfloat16: steps k and k + 1 of the sum.
+template <bool kPairs>
+HWY_INLINE Vec multiply_add(Vec left, Vec right, Vec sum) {
+#if INLIER_BFLOAT16
+  if constexpr (kPairs) {
+    const hn::Repartition<hwy::bfloat16_t, Floats> halves;
+    Vec rest = splat(0);
+    sum = hn::ReorderWidenMulAccumulate(kFloats, hn::BitCast(halves, left),
+                                        hn::BitCast(halves, right), sum, rest);
+    return hn::RearrangeToOddPlusEven(sum, rest);
+  }
+#endif
+  return hn::MulAdd(left, right, sum);
+}
+
+template <int kRows, int kVectors, bool kRagged, bool kPairs>
 HWY_INLINE void tile(const Panel& panel, int first_row) {
   const int last_lanes = panel.c.cols - (kVectors - 1) * kLanes;
   const auto lanes = [&](int v) { return kRagged && v == kVectors - 1 ? last_lanes : kLanes; };
@@ -60,7 +84,7 @@ HWY_INLINE void tile(const Panel& panel, int first_row) {
     INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
       const Vec left = splat(a[r * a_row]);
       INLIER_UNROLL for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = hn::MulAdd(left, right[v], sums[r][v]);
+        sums[r][v] = multiply_add<kPairs>(left, right[v], sums[r][v]);
       }
     }
   }
@@ -84,14 +108,15 @@ HWY_INLINE void tile(const Panel& panel, int first_row) {
   }
 }
 
-template <int kVectors, bool kRagged>
+template <int kVectors, bool kRagged, bool kPairs = false>
 HWY_NOINLINE void tiles(const Panel& panel) {
   const int rows = panel.c.rows;
   int row = 0;
-  for (; row + kTileRows <= rows; row += kTileRows) tile<kTileRows, kVectors, kRagged>(panel, row);
-  for (; row + 4 <= rows; row += 4) tile<4, kVectors, kRagged>(panel, row);
-  for (; row + 2 <= rows; row += 2) tile<2, kVectors, kRagged>(panel, row);
-  if (row < rows) tile<1, kVectors, kRagged>(panel, row);
+  for (; row + kTileRows <= rows; row += kTileRows)
+    tile<kTileRows, kVectors, kRagged, kPairs>(panel, row);
+  for (; row + 4 <= rows; row += 4) tile<4, kVectors, kRagged, kPairs>(panel, row);
+  for (; row + 2 <= rows; row += 2) tile<2, kVectors, kRagged, kPairs>(panel, row);
+  if (row < rows) tile<1, kVectors, kRagged, kPairs>(panel, row);
 }
 
 template <int kVectors = kTileVectors>
@@ -102,8 +127,69 @@ void narrowest_tiles(const Panel& panel) {
   panel.c.cols == kVectors* kLanes ? tiles<kVectors, false>(panel) : tiles<kVectors, true>(panel);
 }
 
+#if INLIER_BFLOAT16
+HWY_INLINE Vec rounded_pairs(Vec first, Vec second) {
+  const hn::Repartition<hwy::bfloat16_t, Floats> halves;
+  return hn::BitCast(kFloats, hn::OrderedDemote2To(halves, first, second));
+}
+
+// Pairs each even row with the one after it.
+void pair_rows(const ConstView& from, float* to) {
+  for (int k = 0; k < from.rows; k += 2) {
+    for (int at = 0; at < from.cols; at += kLanes, to += kLanes) {
+      const Vec even = load(from.row(k) + at, from.cols - at);
+      const Vec odd = k + 1 < from.rows ? load(from.row(k + 1) + at, from.cols - at) : splat(0);
+      store(rounded_pairs(hn::InterleaveWholeLower(kFloats, even, odd),
+                          hn::InterleaveWholeUpper(kFloats, even, odd)),
+            to);
+    }
+  }
+}
+
+// Pairs each even column with the one after it.
+void pair_cols(const ConstView& from, float* to) {
+  for (int row = 0; row < from.rows; ++row) {
+    for (int at = 0; at < from.cols; at += 2 * kLanes, to += kLanes) {
+      const float* values = from.row(row) + at;
+      const int left = from.cols - at;
+      store(rounded_pairs(load(values, left),
+                          left > kLanes ? load(values + kLanes, left - kLanes) : splat(0)),
+            to);
+    }
+  }
+}
+
+// c is a whole number of panels wide.
+void paired_product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const ConstView& b,
+                    const View& c, const Fused& fused) {
+  const int pairs = (b.rows + 1) / 2;
+  thread_local Buffer scratch;
+  scratch.resize(std::max<std::size_t>(
+      scratch.size(), static_cast<std::size_t>(padded(pairs)) * (kPanel + padded(c.rows))));
+  float* const right = scratch.data();
+  float* const left = right + pairs * kPanel;
+  Panel whole{left, padded(pairs), 1, {right, pairs, kPanel, kPanel}, c, fused};
+  if (a_step == 1) {
+    pair_cols({a, c.rows, b.rows, a_row}, left);
+  } else {
+    pair_rows({a, b.rows, c.rows, a_step}, left);
+    whole.a_row = 1;
+    whole.a_step = padded(c.rows);
+  }
+  for (int col = 0; col < c.cols; col += kPanel) {
+    pair_rows(b.slice_cols(col, kPanel), right);
+    tiles<kTileVectors, false, true>(whole.from_column(col));
+  }
+}
+#endif
+
 void product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const ConstView& b,
              const View& c, const Fused& fused) {
+#if INLIER_BFLOAT16
+  if (fused.precision == Precision::bfloat16 && c.cols % kPanel == 0) {
+    return paired_product(a, a_row, a_step, b, c, fused);
+  }
+#endif
   // Every tile rereads its panel of b. So a large b is taken in slabs, each copied to where it fits
   // the nearest cache; in place, its rows would fall into few of that cache's sets.
   constexpr int kSlab = 8192 / kPanel;
@@ -111,9 +197,8 @@ void product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const 
   const bool pack = b.rows * b.stride > 8192 && b.stride > kPanel && c.rows >= 8 * kTileRows;
   for (int col = 0; col < c.cols; col += kPanel) {
     const int width = std::min(kPanel, c.cols - col);
-    Panel panel{a, a_row, a_step, b.slice_cols(col, width), c.slice_cols(col, width), fused};
-    if (fused.bias != nullptr) panel.fused.bias += col;
-    if (fused.gate.data != nullptr) panel.fused.gate.data += col;
+    const Panel panel =
+        Panel{a, a_row, a_step, b.slice_cols(col, width), c, fused}.from_column(col);
     if (!pack || width < kPanel) {
       narrowest_tiles(panel);
       continue;

@@ -15,6 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace inlier::kernels::HWY_NAMESPACE {
 namespace {
 
+bool multiplies_pairs() { return INLIER_BFLOAT16; }
+
 // Returns the operations done. Twelve separate chains fill two pipes of any usual latency.
 double multiply_add(int rounds, float* sink) {
   constexpr int kChains = 12;
@@ -35,6 +37,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace inlier::kernels {
 
+HWY_EXPORT(multiplies_pairs);
 HWY_EXPORT(multiply_add);
 
 namespace {
@@ -59,6 +62,8 @@ void use_simd_target(const std::string& name) {
   }
   throw InputError("this processor cannot run '{}'. {}", name, suggest(name, simd_targets()));
 }
+
+bool has_fast_bfloat16() { return HWY_DYNAMIC_DISPATCH(multiplies_pairs)(); }
 
 double measure_peak_flops() {
   float sink[] = {0, 0.5F};

@@ -93,6 +93,7 @@ Trained PolicyStages::agent() const {
 // The agent's own policy is a candidate too, so polishing never makes the validation score worse.
 void PolicyStages::polish(Trained& agent) const {
   const bool suits = config_.resolved["agent"]["kind"] == "sac" && !world_.given &&
+                     !world_.outcomes.termination &&
                      (penalty_.kind == "graded" || penalty_.kind == "none");
   Polish::Options options = config_.polish.completed(problem_.window);
   if (!suits && !config_.polish.updates) options.updates = 0;

@@ -157,6 +157,7 @@ class Experiment {
     const Sac::Options sac{.hidden = {width, width},
                            .batch = width,
                            .updates = options_.quick ? 3000 : 150'000,
+                           .precision = "float32",
                            .rate = 3e-4,
                            .final_rate = 1,
                            .tau = 0.005,

@@ -9,13 +9,14 @@ namespace {
 
 using kernels::ConstView;
 using kernels::MlpPass;
+using kernels::Precision;
 using kernels::Range;
 using kernels::Table;
 
 // The actor's work on one side of the transitions: now, or next.
 struct Side {
-  Side(const SacNetworks& networks, int batch)
-      : pass(networks.actor_shape, batch),
+  Side(const SacNetworks& networks, int batch, Precision precision)
+      : pass(networks.actor_shape, batch, precision),
         actions(networks.actions, batch),
         log_probability(1, batch),
         critic_inputs(batch, networks.features + networks.actions) {}
@@ -39,8 +40,8 @@ struct Side {
 
 // One critic's work. Threads never share its cache lines.
 struct alignas(64) Critic {
-  Critic(const SacNetworks& networks, int batch)
-      : on_taken(networks.critic_shape, batch),
+  Critic(const SacNetworks& networks, int batch, Precision precision)
+      : on_taken(networks.critic_shape, batch, precision),
         on_chosen(on_taken),
         transposed(on_taken.make_transposed()),
         values(2, batch),
@@ -61,11 +62,11 @@ struct alignas(64) Critic {
 
 class FusedSac final : public SacBackend {
  public:
-  FusedSac(const SacNetworks& networks, int batch, int threads)
+  FusedSac(const SacNetworks& networks, int batch, int threads, Precision precision)
       : size_(batch),
-        now_(networks, batch),
+        now_(networks, batch, precision),
         next_(now_),
-        critics_{Critic(networks, batch), Critic(networks, batch)},
+        critics_{Critic(networks, batch, precision), Critic(networks, batch, precision)},
         actor_transposed_(now_.pass.make_transposed()),
         d_actions_(networks.actions, batch),
         duo_(threads) {}
@@ -188,8 +189,9 @@ class FusedSac final : public SacBackend {
 
 }  // namespace
 
-std::unique_ptr<SacBackend> make_fused_sac(const SacNetworks& networks, int batch, int threads) {
-  return std::make_unique<FusedSac>(networks, batch, threads);
+std::unique_ptr<SacBackend> make_fused_sac(const SacNetworks& networks, int batch, int threads,
+                                           Precision precision) {
+  return std::make_unique<FusedSac>(networks, batch, threads, precision);
 }
 
 }  // namespace inlier

@@ -14,6 +14,9 @@ Sac::Options completed(Sac::Options options, const Problem& problem) {
   options.backend = options.backend.value_or(on_gpu ? "torch" : "fused");
   options.updates = options.updates.value_or(
       in_model ? std::clamp(15'000 * problem.spec.width(), 45'000, 200'000) : 15'000);
+  // A policy from logs must be precise at a set-point.
+  const bool rounds = !in_model && options.backend == "fused" && kernels::has_fast_bfloat16();
+  options.precision = options.precision.value_or(rounds ? "bfloat16" : "float32");
   options.lanes = options.lanes.value_or(in_model ? 256 : 1);
   options.steps_per_update = options.steps_per_update.value_or(in_model ? 4 : 1);
   options.warmup = options.warmup.value_or(in_model ? 10'000 : 500);
@@ -28,6 +31,9 @@ void Sac::Options::keys(Keys& key) {
   key("updates", updates, "Updates in all").at_least(1).at_most(1e12);
   key("backend", backend, "fused, or torch (LibTorch autograd; the default on a GPU)")
       .one_of({"fused", "torch"});
+  key("precision", precision,
+      "Of the fused products; on-line, bfloat16 by default where that is faster")
+      .one_of({"float32", "bfloat16"});
   key("rate", rate, "Adam's first learning rate").above(0);
   key("final_rate", final_rate, "Its last, as a share of the first").at_least(0).at_most(1);
   key("tau", tau, "How far the target critics follow in one update").above(0).at_most(1);
@@ -50,7 +56,9 @@ Sac::Sac(const Options& options, const Problem& problem, Rng rng)
       networks_(experience_.features().size(), problem.spec.action_size(), options_.hidden,
                 options_.temperature, rng.fork("weights")),
       backend_(options_.backend == "fused"
-                   ? make_fused_sac(networks_, options_.batch, problem.hardware.threads)
+                   ? make_fused_sac(networks_, options_.batch, problem.hardware.threads,
+                                    options_.precision == "float32" ? kernels::Precision::float32
+                                                                    : kernels::Precision::bfloat16)
                    : make_torch_sac(problem.hardware.device)),
       policy_(problem.spec, experience_.features(), networks_.actor_shape,
               networks_.actor.values.data()),
@@ -139,6 +147,7 @@ Progress Sac::progress() const { return {updates_, *options_.updates, "updates"}
 Json Sac::choices() const {
   return {{"updates", *options_.updates},
           {"backend", *options_.backend},
+          {"precision", *options_.precision},
           {"lanes", *options_.lanes},
           {"steps_per_update", *options_.steps_per_update},
           {"warmup", *options_.warmup}};

@@ -21,6 +21,7 @@ class Sac final : public Agent {
     int batch = 128;
     std::optional<std::int64_t> updates;
     std::optional<std::string> backend;
+    std::optional<std::string> precision;
     double rate = 4e-3;
     double final_rate = 0.02;
     double tau = 0.03;

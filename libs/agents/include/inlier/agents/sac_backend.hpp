@@ -57,7 +57,9 @@ class SacBackend {
 };
 
 /// Hand-derived gradients on SIMD kernels. It uses up to two threads, which changes no bit.
-std::unique_ptr<SacBackend> make_fused_sac(const SacNetworks& networks, int batch, int threads);
+std::unique_ptr<SacBackend> make_fused_sac(
+    const SacNetworks& networks, int batch, int threads,
+    kernels::Precision precision = kernels::Precision::float32);
 
 /// LibTorch autograd: the reference, and the path for GPUs.
 std::unique_ptr<SacBackend> make_torch_sac(const std::string& device);

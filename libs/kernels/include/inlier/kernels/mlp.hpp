@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "inlier/core/rng.hpp"
+#include "inlier/kernels/simd.hpp"
 #include "inlier/kernels/view.hpp"
 
 namespace inlier::kernels {
@@ -44,7 +45,8 @@ struct Range {
 /// ranges.
 class MlpPass {
  public:
-  MlpPass(Mlp mlp, int batch);
+  /// `precision` is for the products between hidden layers, where nearly all the time goes.
+  MlpPass(Mlp mlp, int batch, Precision precision = Precision::float32);
 
   /// inputs: [B, in]
   void forward(const float* parameters, ConstView inputs, Range samples);
@@ -84,7 +86,12 @@ class MlpPass {
   Range hidden_gradient(int layer, ConstView inputs, float* gradient, int part, int parts) const;
   void head_gradient(float* gradient) const;
 
+  [[nodiscard]] Precision precision_of(std::size_t layer) const {
+    return layer > 0 ? precision_ : Precision::float32;
+  }
+
   Mlp mlp_;
+  Precision precision_;
   std::vector<Table> activations_;
   std::vector<Table> deltas_;
   Table outputs_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inlier/kernels/simd.hpp"
 #include "inlier/kernels/view.hpp"
 
 // Every result is summed in one fixed order, so splitting a product by rows changes no bit.
@@ -11,6 +12,7 @@ struct Fused {
   bool accumulate = false;      ///< Add to what `c` holds, in place of a bias.
   bool relu = false;
   ConstView gate;  ///< [M, N]: the result is zero wherever this is not positive.
+  Precision precision = Precision::float32;
 };
 
 /// c[M, N] = a[M, K] b[K, N]

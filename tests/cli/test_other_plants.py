@@ -1,0 +1,125 @@
+"""Logs unlike the pendulum's: real ones, awkward numbers, and logged rewards and ends."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from tests.support.program import REAL_LOGS, TINY, inlier, needs_real_logs, run, write_config
+
+REAL = {
+    "two heaters": {
+        "data": {
+            "files": str(REAL_LOGS / "tclab_two_heaters.txt"),
+            "observations": [
+                {"name": f"T{i}", "column": f"Temperature {i} (degC)"} for i in (1, 2)
+            ],
+            "actions": [{"name": f"Q{i}", "column": f"Heater {i} (%)"} for i in (1, 2)],
+        },
+        "reward": "-abs(T1 - 40) - abs(T2 - 35)",
+    },
+    "pendulum": {
+        "data": {
+            "files": str(REAL_LOGS / "pendulum_energy_shaping.csv"),
+            "observations": [{"name": "position", "angle": True}, "velocity"],
+            "actions": ["torque"],
+        },
+        "reward": "-cos(position)",
+    },
+    "store": {
+        "data": {
+            "files": str(REAL_LOGS / "store_temperatures.csv"),
+            "join": str(REAL_LOGS / "store_controls.csv"),
+            "time": "Time",
+            "observations": ["Tfre", "Tref", "Trtu"],
+            "disturbances": ["weaTDryBul", "pi_e"],
+            "actions": ["uFreCool", "uRef", "uCool", "uHeat"],
+        },
+        "reward": "-pi_e * (uFreCool + uRef + uCool) - abs(next_Tref - 3)",
+    },
+}
+
+
+def assert_all_finite(folder):
+    assert all(values.isfinite().all() for values in torch.jit.load(folder / "policy.pt").buffers())
+    summary = json.loads((folder / "summary.json").read_text())
+    assert "null" not in json.dumps([summary["score"], summary["forecast_rmse"]])
+
+
+@needs_real_logs
+@pytest.mark.parametrize("name", REAL)
+def test_each_real_log_runs_as_it_is_and_a_barely_trained_policy_is_not_ok(name, tmp_path):
+    summary = run(
+        write_config(tmp_path, REAL[name]),
+        tmp_path / "run",
+        {"agent.updates": 300, "polish.updates": 4},
+    )
+    assert_all_finite(tmp_path / "run")
+    assert summary["verdict"]["status"] != "ok"
+    inlier("evaluate", tmp_path / "run", "--episodes", 10)
+
+
+def tank_logs(steps=100, episodes=60):
+    """x' = 0.9 x + 0.3 u + noise. An episode ends, and says so, once x passes 1."""
+    rng = np.random.default_rng(1)
+    rows = []
+    for episode in range(episodes):
+        x = rng.uniform(-1, 0.5)
+        for _ in range(steps):
+            u = rng.uniform(-1, 1)
+            rows.append([episode, x, u, 1 + x, x > 1])
+            if x > 1:
+                break
+            x = 0.9 * x + 0.3 * u + 0.01 * rng.normal()
+    return pd.DataFrame(rows, columns=["episode", "x", "u", "gain", "ended"])
+
+
+def tank_run(folder, logs, data, reward, settings):
+    logs.to_csv(folder / "log.csv", index=False)
+    data = {"files": "log.csv", "observations": ["x"], "actions": ["u"]} | data
+    run(write_config(folder, {"data": data, "reward": reward}), folder / "run", settings)
+    assert_all_finite(folder / "run")
+    return torch.jit.load(folder / "run/policy.pt")
+
+
+def settled_level(policy, unit=1.0, others=()):
+    levels = [0.0]
+    for _ in range(80):
+        action = policy(torch.tensor([[levels[-1] * unit, *others]]))[0, 0].item()
+        levels.append(0.9 * levels[-1] + 0.3 * action)
+    return np.array(levels[40:])
+
+
+SHORT = {"agent.updates": 6000, "polish.updates": 60, "dynamics.members": 2}
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_units_and_constant_columns_do_not_matter(unit, tmp_path):
+    logs = tank_logs().assign(x=lambda rows: rows.x * unit, still=7.0, idle=0.0)
+    data = {"observations": ["x", "still"], "actions": ["u", "idle"]}
+    policy = tank_run(tmp_path, logs, data, f"-abs(x - {0.4 * unit})", SHORT)
+    assert np.abs(settled_level(policy, unit, [7.0]) - 0.4).max() < 0.05
+
+
+def test_a_logged_reward_is_pursued_short_of_where_the_plant_ends_the_episode(tmp_path):
+    policy = tank_run(
+        tmp_path,
+        tank_logs(),
+        {"terminal": "ended"},
+        {"column": "gain"},
+        SHORT | {"penalty.kind": "none"},
+    )
+    levels = settled_level(policy)
+    assert levels.min() > 0.6
+    assert levels.max() < 1
+
+
+def test_hostile_names_stay_text(tmp_path):
+    header = '=x</title><script>alert("*/")</script>'
+    data = {"observations": [{"name": "x", "column": header}]}
+    tank_run(tmp_path, tank_logs().rename(columns={"x": header}), data, "-abs(x)", TINY)
+    assert "<script" not in (tmp_path / "run/report.html").read_text()
+    inlier("export", tmp_path / "run", "--c-header", tmp_path / "policy.h")
+    assert "alert" not in (tmp_path / "policy.h").read_text()
