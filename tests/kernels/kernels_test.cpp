@@ -67,7 +67,8 @@ TEST_P(OnEachTarget, Bfloat16ProductsAreExactForSmallWholeNumbers) {
     Matrix c(m, n);
     multiply(view_of(a), view_of(b), view_of(c), {.precision = Precision::bfloat16});
     EXPECT_TRUE(c == a.lazyProduct(b));
-    multiply_transposed(view_of(a_turned), view_of(b), view_of(c), {.accumulate = true, .precision = Precision::bfloat16});
+    multiply_transposed(view_of(a_turned), view_of(b), view_of(c),
+                        {.accumulate = true, .precision = Precision::bfloat16});
     EXPECT_TRUE(c == 2 * a.lazyProduct(b));
   }
 }

@@ -25,9 +25,11 @@ void Polish::Options::keys(Keys& key) {
 }
 
 // A policy with a long memory can set up slow oscillations, which short rollouts would not show.
+// It also cancels its own small changes, as it does any offset, and so needs larger ones.
 Polish::Options Polish::Options::completed(int window) const {
   Options result = *this;
   result.steps = steps.value_or(std::clamp(4 * window, 80, 400));
+  result.rate = rate.value_or(window >= 8 ? 2e-3 : 1e-3);
   result.updates = updates.value_or(400);
   return result;
 }
@@ -167,7 +169,7 @@ void Polish::step(Metrics& /*metrics*/) {
   if (!std::ranges::all_of(weights_.gradient, [](float slope) { return std::isfinite(slope); }))
     return;
   weights_.clip_gradient(10);
-  weights_.begin_step(kernels::cosine_rate(options_.rate * std::min(1.0, 10 * share), share));
+  weights_.begin_step(kernels::cosine_rate(*options_.rate * std::min(1.0, 10 * share), share));
   weights_.apply();
 }
 

@@ -7,6 +7,8 @@
 namespace inlier {
 namespace {
 
+constexpr double kGainSpread = 3;  // An offset of 10% goes with gains from 0.74 to 1.35.
+
 class ModelEnvironment final : public Environment {
  public:
   ModelEnvironment(WorldModel model, int lanes)
@@ -14,7 +16,8 @@ class ModelEnvironment final : public Environment {
         steps_left_(lanes),
         logged_rows_(lanes),
         chances_(lanes),
-        offsets_(Matrix::Zero(lanes, model_.spec.action_size())) {}
+        offsets_(Matrix::Zero(lanes, model_.spec.action_size())),
+        gains_(Matrix::Ones(lanes, offsets_.cols())) {}
 
   [[nodiscard]] const Spec& spec() const override { return model_.spec; }
   [[nodiscard]] int window() const override { return model_.members.front()->window(); }
@@ -24,8 +27,12 @@ class ModelEnvironment final : public Environment {
     for (int j = 0; model_.action_offset > 0 && j < offsets_.cols(); ++j) {
       const double reach = model_.action_offset * (spec().actions[j].high - spec().actions[j].low);
       offsets_(lane, j) = static_cast<float>(rng.uniform(-reach, reach));
+      gains_(lane, j) =
+          static_cast<float>(std::exp(kGainSpread * model_.action_offset * rng.uniform(-1, 1)));
+      const auto mean = static_cast<float>(spec().actions[j].mean);
+      auto logged = start.rows.col(spec().state_size() + j).array();
+      logged = mean + (logged - mean - offsets_(lane, j)) / gains_(lane, j);
     }
-    start.rows.rightCols(offsets_.cols()).rowwise() -= offsets_.row(lane);
     history.start(lane, start.rows, start.known);
     steps_left_[lane] = start.length;
     logged_rows_[lane] = start.logged_row;
@@ -68,6 +75,7 @@ class ModelEnvironment final : public Environment {
     keep("steps_left", steps_left_);
     keep("logged_rows", logged_rows_);
     keep("offsets", offsets_);
+    keep("gains", gains_);
   }
 
  private:
@@ -75,7 +83,11 @@ class ModelEnvironment final : public Environment {
     for (int lane = 0; lane < history.lanes(); ++lane) {
       Matrix rows =
           Eigen::Map<const Matrix>(history.last(lane, window()).data(), window(), spec().width());
-      rows.rightCols(offsets_.cols()).rowwise() += offsets_.row(lane);
+      for (int j = 0; j < offsets_.cols(); ++j) {
+        const auto mean = static_cast<float>(spec().actions[j].mean);
+        auto sent = rows.col(spec().state_size() + j).array();
+        sent = mean + (sent - mean) * gains_(lane, j) + offsets_(lane, j);
+      }
       history.start(lane, rows, window());
     }
     return history;
@@ -106,6 +118,7 @@ class ModelEnvironment final : public Environment {
   std::vector<std::int64_t> logged_rows_;
   std::vector<float> chances_;
   Matrix offsets_;
+  Matrix gains_;
 };
 
 }  // namespace

@@ -67,7 +67,8 @@ void RolloutOptions::keys(Keys& key) {
       .at_least(0)
       .at_most(1024);
   key("action_offset", action_offset,
-      "The largest hidden offset on an action, as a share of its range")
+      "The largest hidden offset on an action, as a share of its range; its gain varies three "
+      "times as much")
       .at_least(0)
       .at_most(1);
 }

@@ -7,6 +7,7 @@ namespace inlier {
 namespace {
 
 constexpr int kValidationLanes = 192;
+constexpr int kMostDelays = 13;
 constexpr double kActionOffset = 0.1;
 constexpr int kWindowToSeeOffsets = 8;
 
@@ -21,21 +22,25 @@ PolicyStages::PolicyStages(const Study& study, const World& world, const Json& w
       inputs_({world_key, config_.resolved["reward"], config_.resolved["penalty"],
                config_.resolved["rollouts"], config_.discount}),
       penalty_(config_.penalty),
-      rollouts_(config_.rollouts),
-      members_(world.training_members()) {
+      rollouts_(config_.rollouts) {
   const int window = world.window();
   penalty_.size = penalty_.size_for(study.rewards, config_.discount);
   penalty_.move_cost =
       penalty_.move_cost.value_or(move_cost_for(*study.data, study.learnable, study.rewards));
   rollouts_.action_offset =
       rollouts_.action_offset.value_or(window >= kWindowToSeeOffsets ? kActionOffset : 0);
-  rollouts_.action_delay = std::min(rollouts_.action_delay.value_or(window / 10), window - 1);
+  rollouts_.action_delay = std::min(rollouts_.action_delay.value_or(window / 5), window - 1);
   job.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
   job.record_choices("rollouts", {{"action_offset", *rollouts_.action_offset},
                                   {"action_delay", *rollouts_.action_delay}});
 
-  for (std::size_t k = 0; k < members_.size(); ++k)
-    members_[k] = delayed(members_[k], study.data->spec, delay_of(k));
+  // With only a few delays, a policy would learn to tell them apart and tune itself to each.
+  const World::Members prompt = world.training_members();
+  const std::size_t count =
+      std::max<std::size_t>(prompt.size(), std::min(*rollouts_.action_delay + 1, kMostDelays));
+  members_.resize(count);
+  for (std::size_t k = 0; k < count; ++k)
+    members_[k] = delayed(prompt[k % prompt.size()], study.data->spec, delay_of(k));
   problem_ = {.spec = study.data->spec,
               .discount = config_.discount,
               .environment = environment(members_, study.learnable, rollouts_.steps, penalty_),
@@ -50,11 +55,10 @@ PolicyStages::PolicyStages(const Study& study, const World& world, const Json& w
               .reward = world.reward()};
 }
 
-// From none to the longest. A lone member has half of it.
+// From none to the longest.
 int PolicyStages::delay_of(std::size_t member) const {
-  const int longest = *rollouts_.action_delay;
-  return members_.size() > 1 ? static_cast<int>(longest * member / (members_.size() - 1))
-                             : longest / 2;
+  return static_cast<int>(*rollouts_.action_delay * member /
+                          std::max<std::size_t>(members_.size() - 1, 1));
 }
 
 World::MakeEnvironment PolicyStages::environment(World::Members members, const Part& starts,
@@ -97,7 +101,9 @@ void PolicyStages::polish(Trained& agent) const {
                      (penalty_.kind == "graded" || penalty_.kind == "none");
   Polish::Options options = config_.polish.completed(problem_.window);
   if (!suits && !config_.polish.updates) options.updates = 0;
-  job_.record_choices("polish", {{"updates", *options.updates}, {"steps", *options.steps}});
+  job_.record_choices(
+      "polish",
+      {{"updates", *options.updates}, {"rate", *options.rate}, {"steps", *options.steps}});
   if (options.updates == 0) return;
   const std::optional<nn::PolicyWeights> weights = nn::PolicyWeights::of(agent.script);
   if (!weights)
@@ -111,7 +117,8 @@ void PolicyStages::polish(Trained& agent) const {
     for (std::size_t k = 0; k < members_.size(); ++k) {
       models.push_back(
           {environment({members_[k]}, study_.learnable, *options.steps, penalty_),
-           DelayedPullBack(world_.ensemble.members[k], spec, delay_of(k), Polish::kLanes)});
+           DelayedPullBack(world_.ensemble.members[k % world_.training_members().size()], spec,
+                           delay_of(k), Polish::kLanes)});
     }
     Polish learner(options, problem_, *weights,
                    penalised_reward(spec, problem_.reward, Polish::kLanes, world_.region, penalty_,

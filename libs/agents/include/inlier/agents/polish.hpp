@@ -17,7 +17,7 @@ class Polish final : public Agent {
  public:
   struct Options {
     std::optional<int> updates;
-    double rate = 1e-3;
+    std::optional<double> rate;
     std::optional<int> steps;
     void keys(Keys& key);
     /// With the open ones filled in for a policy with this window.

@@ -35,8 +35,9 @@ struct WorldModel {
   Reward termination;
   /// Where the disturbances come from, if there are any.
   std::shared_ptr<const Dataset> logs;
-  /// In each episode the model receives every action plus a hidden constant, of up to this share of
-  /// its range. A policy with history then learns to find such an offset and to cancel it.
+  /// In each episode the model receives every action with a hidden offset, of up to this share of
+  /// its range, and a hidden gain that varies three times as much. A policy with history then
+  /// learns to cancel them.
   double action_offset = 0;
 };
 
