@@ -51,7 +51,7 @@ def test_sac_learns_on_line(env, tmp_path):
 
 @needs_real_logs
 @pytest.mark.parametrize(
-    "seed", [1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(301, 305))]
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(401, 405))]
 )
 def test_the_real_heater_logs_give_a_policy_that_holds_50_degrees(seed, tmp_path):
     summary = run(heater_config(tmp_path), tmp_path / "run", {"seed": seed})

@@ -9,7 +9,8 @@ namespace {
 
 constexpr double kPenaltySpans = 30;
 constexpr float kFullDepth = 3;  // Bandwidths at which a graded penalty reaches its size.
-constexpr double kMoveSpans = 0.2;
+constexpr double kLoggedMoveSpans = 0.015;  // What the logged moves would cost, a step.
+constexpr double kMostMoveSpans = 10;
 
 class Penalised final : public Environment {
  public:
@@ -133,19 +134,20 @@ double PenaltyOptions::size_for(const RewardRange& rewards, double discount) con
 double move_cost_for(const Dataset& data, const Part& part, const RewardRange& rewards) {
   const std::vector<std::int64_t> rows = thinned(anchors(part, 1, 2), 100'000);
   if (rows.empty()) return 0;
-  double smoothest = 0;
+  double moves = 0;
+  bool smooth = false;
   for (int column = data.spec.state_size(); column < data.spec.width(); ++column) {
     const Variable& action = data.spec.column(column);
     if (action.high <= action.low) continue;
-    double squares = 0;
+    double square = 0;
     for (const std::int64_t row : rows) {
-      squares +=
-          std::pow((data.rows(row + 1, column) - data.rows(row, column)) / action.deviation, 2);
+      square += std::pow(data.rows(row + 1, column) - data.rows(row, column), 2) / std::ssize(rows);
     }
-    const double correlation = 1 - squares / static_cast<double>(2 * rows.size());
-    smoothest = std::max(smoothest, correlation);
+    const double correlation = 1 - square / (2 * action.deviation * action.deviation);
+    smooth = smooth || correlation > 0.1;
+    moves += square / std::pow(action.high - action.low, 2) / data.spec.action_size();
   }
-  return smoothest < 0.1 ? 0 : kMoveSpans * smoothest * rewards.span;
+  return smooth ? rewards.span * std::min(kLoggedMoveSpans / moves, kMostMoveSpans) : 0;
 }
 
 std::unique_ptr<Environment> penalised(std::unique_ptr<Environment> inner, int lanes,

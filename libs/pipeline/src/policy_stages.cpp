@@ -29,7 +29,7 @@ PolicyStages::PolicyStages(const Study& study, const World& world, const Json& w
       penalty_.move_cost.value_or(move_cost_for(*study.data, study.learnable, study.rewards));
   rollouts_.action_offset =
       rollouts_.action_offset.value_or(window >= kWindowToSeeOffsets ? kActionOffset : 0);
-  rollouts_.action_delay = std::min(rollouts_.action_delay.value_or(window / 5), window - 1);
+  rollouts_.action_delay = std::min(rollouts_.action_delay.value_or(window / 4), window - 1);
   job.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
   job.record_choices("rollouts", {{"action_offset", *rollouts_.action_offset},
                                   {"action_delay", *rollouts_.action_delay}});

@@ -33,8 +33,8 @@ struct PenaltyOptions {
   [[nodiscard]] double size_for(const RewardRange& rewards, double discount) const;
 };
 
-/// The move cost that suits these logs: none where the logged actions jump about freely, and 0.2
-/// spans where they are smooth.
+/// The move cost that suits these logs: none where the logged actions jump about freely, and
+/// higher the less they move.
 double move_cost_for(const Dataset& data, const Part& part, const RewardRange& rewards);
 
 /// Adds Outcome::penalty and Outcome::outside for each next state, and takes the move cost off the
