@@ -26,7 +26,7 @@ def time_to_goal():
     )
     seconds = [[run["seconds"] for run in side] for side in runs.values()]
     steps = [median(run["steps"] for run in side) for side in runs.values()]
-    note = f"each with its defaults: {steps[0]:,.0f} updates, theirs {steps[1]:,.0f}"
+    note = f"each with its defaults: {steps[0]:,.0f} steps, theirs {steps[1]:,.0f}"
     return row("On-line pendulum to a return of -200, 10 seeds", "RLtools", *seconds, note, "s")
 
 
@@ -70,7 +70,7 @@ def learning_curves():
         f"median return after 1, 2, 3 and 5 thousand: {curves['fused']}; LibTorch {curves['torch']}"
     )
     seconds = [[run["seconds"] for run in side] for side in runs.values()]
-    return row("5,000 on-line updates, 10 seeds", "our LibTorch backend", *seconds, note, "s")
+    return row("5,000 on-line steps, 10 seeds", "our LibTorch backend", *seconds, note, "s")
 
 
 def compare():
