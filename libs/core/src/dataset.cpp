@@ -126,6 +126,10 @@ std::pair<Dataset, Part> excerpt(const Dataset& data, const Part& part, int wind
   return {std::move(copy), std::move(within)};
 }
 
+const Episode& Dataset::episode_of(std::int64_t row) const {
+  return *std::ranges::upper_bound(episodes, row, {}, &Episode::end);
+}
+
 void Dataset::checkpoint(Checkpoint& keep) {
   keep("spec", spec);
   keep("rows", rows);

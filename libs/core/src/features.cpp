@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <limits>
 
 namespace inlier {
 namespace {
@@ -10,6 +12,9 @@ namespace {
 // Keeps sums and differences finite for any finite input.
 constexpr float kMostEncoded = 1e4F;
 constexpr float kMostFeature = 10;
+// A network resolves an error of a hundredth of a deviation only if that is an input of its own.
+constexpr std::array kMissGains = {3.0, 20.0};
+constexpr float kMostMiss = 3;
 
 // The nearest float32 on the side of `inwards`, so that a bound survives the cast.
 float bound_as_float(double bound, double inwards) {
@@ -42,6 +47,15 @@ Encoder::Encoder(const Spec& spec) : width_(spec.width()) {
 }
 
 void Encoder::encode(std::span<const float> rows, float* out) const {
+  if (size() == width_) {  // No angles.
+    for (int i = 0; i < width_; ++i) {
+      const float centre = centre_[i];
+      const float scale = scale_[i];
+      for (std::size_t at = i; at < rows.size(); at += width_)
+        out[at] = std::min(std::max((rows[at] - centre) * scale, -kMostEncoded), kMostEncoded);
+    }
+    return;
+  }
   for (const float* row = rows.data(); row < rows.data() + rows.size(); row += width_) {
     for (int i = 0; i < size(); ++i) {
       const std::int64_t source = source_[i];
@@ -54,6 +68,13 @@ void Encoder::encode(std::span<const float> rows, float* out) const {
 }
 
 void Encoder::pull_back(std::span<const float> rows, const float* d_encoded, float* d_rows) const {
+  if (size() == width_) {
+    for (int i = 0; i < width_; ++i) {
+      const float scale = scale_[i];
+      for (std::size_t at = i; at < rows.size(); at += width_) d_rows[at] += d_encoded[at] * scale;
+    }
+    return;
+  }
   for (std::size_t row = 0; row < rows.size(); row += width_) {
     for (int i = 0; i < size(); ++i) {
       const std::int64_t kind = source_[i] < width_ ? 0 : source_[i] / width_;
@@ -79,6 +100,7 @@ def {0}_encode(self, rows: Tensor) -> Tensor:
 
 Features::Features(const Spec& spec, int window)
     : encoder_(spec),
+      width_(spec.width()),
       window_(window),
       block_edges_{1},
       recalled_(window * spec.width()),
@@ -88,10 +110,25 @@ Features::Features(const Spec& spec, int window)
     block_edges_.push_back(std::min(window, edge + std::max(1, edge - 1)));
   }
   scale_.assign(encoder_.state_size() + (block_edges_.size() - 1) * encoder_.size(), 1);
+  const int setpoints = static_cast<int>(spec.setpoints.size());
+  for (int end = 2 * encoder_.state_size(); end < size(); end += encoder_.size())
+    std::fill_n(&scale_[end - setpoints], setpoints, 0);
+  for (const Target& target : spec.targets) {
+    for (const double gain : kMissGains) {
+      misses_.push_back(
+          {target, static_cast<float>(gain / spec.observations[target.observation].deviation)});
+      scale_.push_back(1);
+    }
+  }
 }
 
-Features::Features(const Dataset& data, const Part& part, int window)
-    : Features(data.spec, window) {
+float Features::Miss::in(std::span<const float> row) const {
+  const auto miss = static_cast<float>(row[target.observation] - target.in(row));
+  return std::clamp(gain * miss, -kMostMiss, kMostMiss);
+}
+
+Features::Features(const Spec& spec, const Dataset& data, const Part& part, int window)
+    : Features(spec, window) {
   const std::vector<std::int64_t> rows = thinned(anchors(part, window, 0), 4096);
   std::vector<double> squares(size());
   std::vector<float> values(size());
@@ -99,8 +136,8 @@ Features::Features(const Dataset& data, const Part& part, int window)
     unscaled(data.window(row, window), values);
     for (int i = 0; i < size(); ++i) squares[i] += values[i] * values[i];
   }
-  for (int i = encoder_.state_size(); i < size(); ++i) {
-    if (squares[i] > 0) scale_[i] = static_cast<float>(std::sqrt(std::ssize(rows) / squares[i]));
+  for (int i = encoder_.state_size(); i < size() - std::ssize(misses_); ++i) {
+    if (squares[i] > 0) scale_[i] *= static_cast<float>(std::sqrt(std::ssize(rows) / squares[i]));
   }
 }
 
@@ -119,6 +156,7 @@ void Features::unscaled(std::span<const float> rows, std::span<float> out) {
       *at++ = sum / static_cast<float>(last - first);
     }
   }
+  for (const Miss& miss : misses_) *at++ = miss.in(rows.last(width_));
 }
 
 void Features::encode(std::span<const float> rows, std::span<float> out) {
@@ -153,6 +191,11 @@ void Features::pull_back(std::span<const float> rows, std::span<const float> d_f
     }
   }
   encoder_.pull_back(rows, encoded_.data(), d_rows);
+  for (const Miss& miss : misses_) {
+    const float slope = d_features[at++] * miss.gain;
+    if (std::abs(miss.in(rows.last(width_))) < kMostMiss)
+      d_rows[rows.size() - width_ + miss.target.observation] += slope;
+  }
 }
 
 Script Features::script() const {
@@ -164,16 +207,36 @@ def features_of(self, states: Tensor, actions: Tensor) -> Tensor:
     relative = torch.cat([rows[:, :, :{0}] - newest, rows[:, :, {0}:]], 2)
     blocks = torch.matmul(self.features_blocks, relative)
     values = torch.cat([newest.flatten(1), blocks.flatten(1)], 1)
+    if self.features_tracked.numel() > 0:
+        state = states[:, -1]
+        targets = self.features_offsets + self.features_slopes * state.index_select(1, self.features_sources)
+        misses = (state.index_select(1, self.features_tracked) - targets) * self.features_gains
+        values = torch.cat([values, torch.clamp(misses, -{2:.1f}, {2:.1f})], 1)
     return torch.clamp(values * self.features_spread, -{1:.1f}, {1:.1f})
 )",
-                            encoder_.state_size(), kMostFeature)};
+                            encoder_.state_size(), kMostFeature, kMostMiss)};
   Matrix blocks = Matrix::Zero(std::ssize(block_edges_) - 1, window_);
   for (int block = 0; block < blocks.rows(); ++block) {
     const int count = block_edges_[block + 1] - block_edges_[block];
     blocks.row(block).segment(window_ - block_edges_[block + 1], count).setConstant(1.0F / count);
   }
-  script.data.tensors = {{"features_blocks", Tensor::of(blocks)},
-                         {"features_spread", Tensor::of(scale_)}};
+  std::vector<std::int64_t> tracked;
+  std::vector<std::int64_t> sources;
+  std::vector<float> slopes;
+  std::vector<float> offsets;
+  std::vector<float> gains;
+  for (const auto& [target, gain] : misses_) {
+    tracked.push_back(target.observation);
+    sources.push_back(target.source);
+    slopes.push_back(static_cast<float>(target.slope));
+    offsets.push_back(static_cast<float>(target.offset));
+    gains.push_back(gain);
+  }
+  script.data.tensors = {
+      {"features_blocks", Tensor::of(blocks)},   {"features_tracked", Tensor::of(tracked)},
+      {"features_sources", Tensor::of(sources)}, {"features_slopes", Tensor::of(slopes)},
+      {"features_offsets", Tensor::of(offsets)}, {"features_gains", Tensor::of(gains)},
+      {"features_spread", Tensor::of(scale_)}};
   script.include(encoder_.script("features"));
   return script;
 }
@@ -184,6 +247,11 @@ ActionScale::ActionScale(const Spec& spec) {
     high.push_back(std::max(low.back(), bound_as_float(action.high, action.low)));
     centre.push_back(static_cast<float>((action.low + action.high) / 2));
     reach.push_back(static_cast<float>((action.high - action.low) / 2));
+    const double largest = std::max(std::abs(action.low), std::abs(action.high));
+    const double rounding = std::numeric_limits<float>::epsilon() * (largest + action.max_change);
+    most_change.push_back(action.max_change > 0
+                              ? static_cast<float>(std::max(action.max_change - 2 * rounding, 0.0))
+                              : HUGE_VALF);
   }
 }
 

@@ -12,6 +12,7 @@ History::History(const Spec& spec, int lanes, int window)
       known_(lanes, 1) {
   for (const Variable& variable : spec.actions) {
     mean_action_.push_back(static_cast<float>(variable.mean));
+    max_change_.push_back(static_cast<float>(variable.max_change));
   }
 }
 
@@ -32,7 +33,21 @@ void History::start(int lane, std::span<const float> state) {
   known_[lane] = 1;
 }
 
-void History::choose(ConstRows actions) { rows_.rightCols(width_ - state_size_) = actions; }
+std::span<float> History::rewrite(int lane, int known) {
+  known_[lane] = std::min(known, window_);
+  return row_span(rows_, lane);
+}
+
+void History::choose(ConstRows actions) {
+  rows_.rightCols(width_ - state_size_) = actions;
+  for (int j = 0; window_ > 1 && j < actions.cols(); ++j) {
+    if (max_change_[j] == 0) continue;
+    const Eigen::Index column = rows_.cols() - actions.cols() + j;
+    const auto before = rows_.col(column - width_).array();
+    rows_.col(column) =
+        actions.col(j).array().max(before - max_change_[j]).min(before + max_change_[j]);
+  }
+}
 
 void History::push(ConstRows states) {
   for (int lane = 0; lane < lanes(); ++lane) {

@@ -12,6 +12,15 @@ Outcome::Outcome(const Spec& spec, int lanes)
       outside(lanes),
       end(lanes) {}
 
+FunctionPolicy FunctionPolicy::uniform(const Spec& spec, Rng rng) {
+  return FunctionPolicy([bounds = spec.actions, rng](const History&, Rows actions) mutable {
+    for (int j = 0; j < actions.cols(); ++j) {
+      for (float& action : actions.col(j))
+        action = static_cast<float>(rng.uniform(bounds[j].low, bounds[j].high));
+    }
+  });
+}
+
 Json Agent::choices() const { return Json::object(); }
 
 }  // namespace inlier

@@ -9,7 +9,9 @@
 
 namespace inlier {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, angle, low, high, mean, deviation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variable, name, angle, low, high, mean, deviation,
+                                                max_change)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, observation, source, slope, offset)
 
 Variable Variable::between(std::string name, double low, double high) {
   return {.name = std::move(name),
@@ -27,7 +29,8 @@ Variable Variable::radians(std::string name) {
 
 const Variable& Spec::column(int index) const {
   if (index < observation_size()) return observations[index];
-  if (index < state_size()) return disturbances[index - observation_size()];
+  if (index < measured_size()) return disturbances[index - observation_size()];
+  if (index < state_size()) return setpoints[index - measured_size()];
   return actions.at(index - state_size());
 }
 
@@ -41,6 +44,12 @@ std::vector<std::string> Spec::names() const {
   return result;
 }
 
+Spec Spec::plant() const {
+  Spec own{.observations = observations, .disturbances = disturbances, .actions = actions};
+  for (Variable& action : own.actions) action.max_change = 0;
+  return own;
+}
+
 void Spec::checkpoint(Checkpoint& keep) {
   std::string text = Json(*this).dump();
   keep("columns", text);
@@ -51,12 +60,16 @@ void to_json(Json& json, const Spec& spec) {
   json = {{"observations", spec.observations},
           {"disturbances", spec.disturbances},
           {"actions", spec.actions}};
+  if (!spec.setpoints.empty()) json["setpoints"] = spec.setpoints;
+  if (!spec.targets.empty()) json["targets"] = spec.targets;
 }
 
 void from_json(const Json& json, Spec& spec) {
   json.at("observations").get_to(spec.observations);
   json.at("disturbances").get_to(spec.disturbances);
   json.at("actions").get_to(spec.actions);
+  spec.setpoints = json.value("setpoints", std::vector<Variable>());
+  spec.targets = json.value("targets", std::vector<Target>());
 }
 
 }  // namespace inlier

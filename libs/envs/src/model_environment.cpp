@@ -1,6 +1,7 @@
 #include "inlier/envs/model_environment.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "inlier/core/error.hpp"
 
@@ -13,7 +14,7 @@ class ModelEnvironment final : public Environment {
  public:
   ModelEnvironment(WorldModel model, int lanes)
       : model_(std::move(model)),
-        steps_left_(lanes),
+        steps_left_(lanes, std::numeric_limits<int>::max()),
         logged_rows_(lanes),
         chances_(lanes),
         offsets_(Matrix::Zero(lanes, model_.spec.action_size())),
@@ -56,7 +57,8 @@ class ModelEnvironment final : public Environment {
       if (model_.noise.size() > 0) next.head(n) += model_.noise.row(rng.index(model_.noise.rows()));
       confine(row_span(outcome.next, lane));
       if (steps_left_[lane] > 0) ++logged_rows_[lane];
-      if (next.size() > n) {
+      std::ranges::copy(history.state(lane).subspan(n), next.data() + n);
+      if (model_.logs && next.size() > n) {
         next.tail(next.size() - n) =
             model_.logs->rows.row(logged_rows_[lane]).segment(n, next.size() - n);
       }
@@ -143,7 +145,7 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
     const auto& choices = rng.uniform() < opening_share ? openings : *rows;
     const std::int64_t row = choices[rng.index(std::ssize(choices))];
     // Disturbances can be replayed only as far as their episode goes.
-    const std::int64_t end = std::ranges::upper_bound(data->episodes, row, {}, &Episode::end)->end;
+    const std::int64_t end = data->episode_of(row).end;
     const std::int64_t room = data->spec.disturbances.empty() ? length : end - 1 - row;
     return Start{.rows = data->rows.middleRows(row - window + 1, window),
                  .known = rng.uniform() < 0.5 ? 1 : window,

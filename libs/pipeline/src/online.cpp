@@ -14,23 +14,6 @@ constexpr int kValidationEpisodes = 32;
 constexpr int kTestEpisodes = 200;
 constexpr int kPathsDrawn = 12;
 
-class RandomPolicy final : public Policy {
- public:
-  RandomPolicy(const Spec& spec, Rng rng) : bounds_(spec.actions), rng_(rng) {}
-  [[nodiscard]] int window() const override { return 1; }
-  [[nodiscard]] Script script() const override { return {}; }
-  void act(const History& /*history*/, Rows actions) override {
-    for (int j = 0; j < actions.cols(); ++j) {
-      for (float& action : actions.col(j))
-        action = static_cast<float>(rng_.uniform(bounds_[j].low, bounds_[j].high));
-    }
-  }
-
- private:
-  std::vector<Variable> bounds_;
-  Rng rng_;
-};
-
 }  // namespace
 
 Json run_online(const Config& config, const std::filesystem::path& out, const Session& session) {
@@ -61,7 +44,7 @@ Json run_online(const Config& config, const std::filesystem::path& out, const Se
     row.entry_rate = row.penalty = std::nullopt;
     return rollouts;
   };
-  RandomPolicy random(spec, rng.fork("random"));
+  FunctionPolicy random = FunctionPolicy::uniform(spec, rng.fork("random"));
   const std::vector<Rollout> ours = scored("Policy", *job.export_policy(spec, agent, std::nullopt));
   const std::vector<Rollout> theirs = scored("Random actions", random);
   std::vector<double> gains(kTestEpisodes);

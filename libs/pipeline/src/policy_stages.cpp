@@ -52,7 +52,8 @@ PolicyStages::PolicyStages(const Study& study, const World& world, const Json& w
               .hardware = hardware,
               .logs = study.data,
               .training = study.learnable,
-              .reward = world.reward()};
+              .reward = world.reward(),
+              .model = world.noiseless(prompt, penalty_)};
 }
 
 // From none to the longest.

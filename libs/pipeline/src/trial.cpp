@@ -12,23 +12,10 @@ constexpr int kStarts = 256;
 constexpr int kSharedStarts = 48;  // Tried in every member, to see how far they disagree.
 constexpr int kPathsDrawn = 12;
 
-class ConstantPolicy final : public Policy {
- public:
-  explicit ConstantPolicy(Vector action) : action_(std::move(action)) {}
-  [[nodiscard]] int window() const override { return 1; }
-  void act(const History& /*history*/, Rows actions) override {
-    actions.rowwise() = action_.transpose();
-  }
-  [[nodiscard]] Script script() const override { return {}; }
-
- private:
-  Vector action_;
-};
-
 // The mean action, and up to eight corners of the bounds.
-std::vector<ConstantPolicy> constant_policies(const Spec& spec, Rng rng) {
+std::vector<FunctionPolicy> constant_policies(const Spec& spec, Rng rng) {
   const int m = spec.action_size();
-  std::vector<ConstantPolicy> policies;
+  std::vector<FunctionPolicy> policies;
   for (int corner = -1; corner < (1 << std::min(m, 3)); ++corner) {
     Vector action(m);
     for (int j = 0; j < m; ++j) {
@@ -36,7 +23,8 @@ std::vector<ConstantPolicy> constant_policies(const Spec& spec, Rng rng) {
       const bool high = j < 3 ? (corner >> j & 1) != 0 : rng.uniform() < 0.5;
       action[j] = static_cast<float>(corner < 0 ? bounds.mean : high ? bounds.high : bounds.low);
     }
-    policies.emplace_back(action);
+    policies.emplace_back(
+        [action](const History&, Rows actions) { actions.rowwise() = action.transpose(); });
   }
   return policies;
 }
@@ -79,7 +67,7 @@ std::vector<bool> find_unavoidable(const World& world,
     }
   };
   try_policy(clone);
-  for (ConstantPolicy& probe : constant_policies(world.logs->spec, Rng(world.config.seed)))
+  for (FunctionPolicy& probe : constant_policies(world.logs->spec, Rng(world.config.seed)))
     try_policy(probe);
   return unavoidable;
 }
@@ -91,7 +79,7 @@ Estimate compare_with_logs(const Study& study, const World& world, const std::ve
   std::vector<int> lengths;
   for (std::size_t i = 0; i < rollouts.size(); ++i) {
     const std::int64_t first = starts[i % starts.size()].logged_row;
-    const std::int64_t end = std::ranges::upper_bound(data.episodes, first, {}, &Episode::end)->end;
+    const std::int64_t end = data.episode_of(first).end;
     lengths.push_back(static_cast<int>(std::min<std::int64_t>(rollouts[i].steps, end - 1 - first)));
     for (int step = 0; step < lengths.back(); ++step) rows.push_back(first + step);
   }

@@ -2,6 +2,7 @@
 
 #include "inlier/envs/expression.hpp"
 #include "inlier/nn/torchscript.hpp"
+#include "inlier/world_model/forecast.hpp"
 
 namespace inlier {
 namespace {
@@ -76,6 +77,18 @@ World::MakeEnvironment World::environment(Members models, Starts starts,
               .termination = outcomes.termination ? Reward(*outcomes.termination) : nullptr,
               .logs = logs,
               .action_offset = action_offset}](int lanes) {
+    return penalised(make_model_environment(model, lanes), lanes, region, penalty, rewards,
+                     config.discount);
+  };
+}
+
+World::MakeEnvironment World::noiseless(Members models, const PenaltyOptions& penalty) const {
+  return [this, penalty,
+          model = WorldModel{.spec = logs->spec,
+                             .members = {mean_of(std::move(models), logs->spec)},
+                             .reward = reward(),
+                             .termination = outcomes.termination ? Reward(*outcomes.termination)
+                                                                 : nullptr}](int lanes) {
     return penalised(make_model_environment(model, lanes), lanes, region, penalty, rewards,
                      config.discount);
   };

@@ -48,6 +48,8 @@ struct World {
   [[nodiscard]] MakeEnvironment environment(Members models, Starts starts,
                                             const PenaltyOptions& penalty,
                                             double action_offset = 0) const;
+  /// The mean of `models`, as Problem::model describes it.
+  [[nodiscard]] MakeEnvironment noiseless(Members models, const PenaltyOptions& penalty) const;
   /// A penalty that measures a policy, and changes neither its reward nor its episodes.
   [[nodiscard]] PenaltyOptions scoring_penalty() const;
 

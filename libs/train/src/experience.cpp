@@ -7,7 +7,7 @@
 namespace inlier {
 
 Features features_for(const Problem& problem) {
-  return problem.logs ? Features(*problem.logs, problem.training, problem.window)
+  return problem.logs ? Features(problem.spec, *problem.logs, problem.training, problem.window)
                       : Features(problem.spec, problem.window);
 }
 

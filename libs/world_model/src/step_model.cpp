@@ -38,7 +38,7 @@ void StepModel::fit(const Dataset& data, const Part& part, Rng rng) {
     const std::int64_t row = rows[i];
     encode(data.window(row, 1), data.window(row + 1, 1).first(data.spec.state_size()),
            &inputs(i, 0));
-    const Episode& episode = *std::ranges::upper_bound(data.episodes, row, {}, &Episode::end);
+    const Episode& episode = data.episode_of(row);
     const bool ends = episode.terminated && row + 2 == episode.end;
     targets(i, 0) = target_ == Target::reward ? data.rewards[row] : static_cast<float>(ends);
   }

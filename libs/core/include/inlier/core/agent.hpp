@@ -26,6 +26,24 @@ class Policy {
   [[nodiscard]] virtual Script script() const = 0;
 };
 
+/// A function as a policy, for baselines and probes. It cannot be exported.
+class FunctionPolicy final : public Policy {
+ public:
+  using Act = std::function<void(const History& history, Rows actions)>;
+
+  explicit FunctionPolicy(Act act, int window = 1) : act_(std::move(act)), window_(window) {}
+  /// Actions drawn uniformly within their bounds.
+  static FunctionPolicy uniform(const Spec& spec, Rng rng);
+
+  [[nodiscard]] int window() const override { return window_; }
+  void act(const History& history, Rows actions) override { act_(history, actions); }
+  [[nodiscard]] Script script() const override { return {}; }
+
+ private:
+  Act act_;
+  int window_;
+};
+
 struct Progress {
   std::int64_t done = 0;
   std::int64_t total = 0;
@@ -72,10 +90,14 @@ struct Problem {
   PenaltySchedule penalty_schedule = PenaltySchedule::ramp;
   Hardware hardware;
 
-  /// Set in runs from `data` only, where environment steps are cheap.
+  /// Set in runs from `data` only, where environment steps are cheap. The logs have the columns
+  /// of `spec`, with set-points drawn at random.
   std::shared_ptr<const Dataset> logs;
   Part training;
   Reward reward;
+  /// For planners: the penalised world model without noise, which holds disturbances and
+  /// set-points where they are. Its step() takes any history, with no reset().
+  std::function<std::unique_ptr<Environment>(int lanes)> model;
 };
 
 }  // namespace inlier

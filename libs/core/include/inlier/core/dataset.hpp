@@ -27,6 +27,7 @@ struct Dataset {
   double interval = 0;  ///< Seconds a step; 0 where the logs have no time.
 
   [[nodiscard]] std::int64_t transitions() const { return rows.rows() - std::ssize(episodes); }
+  [[nodiscard]] const Episode& episode_of(std::int64_t row) const;
   /// The `count` rows that end at row `last`, oldest first.
   [[nodiscard]] std::span<const float> window(std::int64_t last, int count) const {
     return {&rows(last - count + 1, 0), static_cast<std::size_t>(count * rows.cols())};

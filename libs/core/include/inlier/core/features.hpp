@@ -38,12 +38,13 @@ class Encoder {
 };
 
 /// What a policy sees of a window: the newest state; then, over blocks of 1, 1, 2, 4, 8... older
-/// rows, the mean state less the newest, and the mean action.
+/// rows, the mean state less the newest, and the mean action; then each target's error, at a
+/// coarse and a fine scale. Older set-points do not count.
 class Features {
  public:
   Features(const Spec& spec, int window);
-  /// Also scales the blocks by their spread in `part`.
-  Features(const Dataset& data, const Part& part, int window);
+  /// Also scales the blocks by their spread in `part` of `data`, which has the same columns.
+  Features(const Spec& spec, const Dataset& data, const Part& part, int window);
 
   [[nodiscard]] int window() const { return window_; }
   [[nodiscard]] int size() const { return static_cast<int>(scale_.size()); }
@@ -52,17 +53,26 @@ class Features {
   void encode(std::span<const float> rows, std::span<float> out);
   /// out: [lanes, size()], from what each lane knows.
   void encode(const History& history, Rows out);
-  /// Adds to `d_rows` what a derivative by the features implies, where none of them is clipped.
+  /// Adds to `d_rows` what a derivative by the features implies, where no block is clipped.
   void pull_back(std::span<const float> rows, std::span<const float> d_features, float* d_rows);
 
   /// Defines `features_of(self, states: Tensor, actions: Tensor) -> Tensor`.
   [[nodiscard]] Script script() const;
 
  private:
+  /// `gain` times the distance from a target.
+  struct Miss {
+    Target target;
+    float gain;
+    [[nodiscard]] float in(std::span<const float> row) const;
+  };
+
   void unscaled(std::span<const float> rows, std::span<float> out);
 
   Encoder encoder_;
+  int width_;
   int window_;
+  std::vector<Miss> misses_;
   std::vector<int> block_edges_;  // In rows back from the newest.
   std::vector<float> scale_;
   std::vector<float> recalled_;
@@ -84,6 +94,8 @@ struct ActionScale {
   std::vector<float> high;
   std::vector<float> centre;
   std::vector<float> reach;
+  /// Just under `max_change`, so that a move stays within it after rounding; infinite for none.
+  std::vector<float> most_change;
 };
 
 }  // namespace inlier

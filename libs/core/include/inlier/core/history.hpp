@@ -40,7 +40,10 @@ class History {
   void start(int lane, ConstRows rows, int known);
   /// Begins an episode from one state, as if it had rested there under the mean action.
   void start(int lane, std::span<const float> state);
-  /// actions: [lanes, m], for the newest row.
+  /// A lane's whole window, to be overwritten by rows of which a policy may know `known`.
+  [[nodiscard]] std::span<float> rewrite(int lane, int known);
+  /// actions: [lanes, m], for the newest row. Each is kept within its `max_change` of the one
+  /// before, for which the window must be 2 or more.
   void choose(ConstRows actions);
   /// states: [lanes, n + d]. Each becomes the newest row, and repeats the last action until chosen.
   void push(ConstRows states);
@@ -56,6 +59,7 @@ class History {
   int state_size_;
   int width_;
   std::vector<float> mean_action_;
+  std::vector<float> max_change_;
   Matrix rows_;  // [lanes, window * width], oldest first
   std::vector<int> known_;
 };
