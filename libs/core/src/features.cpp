@@ -251,7 +251,7 @@ ActionScale::ActionScale(const Spec& spec) {
     const double rounding = std::numeric_limits<float>::epsilon() * (largest + action.max_change);
     most_change.push_back(action.max_change > 0
                               ? static_cast<float>(std::max(action.max_change - 2 * rounding, 0.0))
-                              : HUGE_VALF);
+                              : std::numeric_limits<float>::max());
   }
 }
 

@@ -94,7 +94,7 @@ struct ActionScale {
   std::vector<float> high;
   std::vector<float> centre;
   std::vector<float> reach;
-  /// Just under `max_change`, so that a move stays within it after rounding; infinite for none.
+  /// Just under `max_change`, so that a move stays within it after rounding; huge for none.
   std::vector<float> most_change;
 };
 

@@ -42,8 +42,8 @@ struct Target {
 struct Spec {
   std::vector<Variable> observations;
   std::vector<Variable> disturbances;
-  std::vector<Variable> setpoints;
   std::vector<Variable> actions;
+  std::vector<Variable> setpoints;  ///< Values that the operator gives at run time.
   std::vector<Target> targets;
 
   [[nodiscard]] int observation_size() const { return static_cast<int>(observations.size()); }
