@@ -2,13 +2,23 @@ cmake_minimum_required(VERSION 3.28)
 project(inlier VERSION 0.1.0 LANGUAGES C CXX)
 
 option(INLIER_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(INLIER_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+set(INLIER_LIBRARIES "" CACHE STRING "Build only these libraries, and those that they need")
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-include(cmake/Dependencies.cmake)
+include(cmake/Install.cmake)
 include(cmake/Targets.cmake)
+
+if(INLIER_LIBRARIES)
+  inlier_add_libraries(${INLIER_LIBRARIES})
+  return()
+endif()
 
 inlier_add_subdirectories(libs)
 inlier_add_subdirectories(apps)

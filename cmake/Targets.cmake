@@ -8,6 +8,38 @@ function(inlier_add_subdirectories parent)
   endforeach()
 endfunction()
 
+# Adds the libraries named, and those that they need.
+function(inlier_add_libraries)
+  foreach(name IN LISTS ARGN)
+    if(NOT TARGET inlier_${name})
+      add_subdirectory(libs/${name})
+      get_target_property(needed inlier_${name} INLIER_NEEDS)
+      inlier_add_libraries(${needed})
+    endif()
+  endforeach()
+endfunction()
+
+# Links `target`, and finds the packages that this takes: each is named by its targets' namespace.
+# Records them in the property INLIER_PACKAGES, and our own libraries in INLIER_NEEDS.
+function(inlier_link target)
+  target_link_libraries(${target} ${ARGN})
+  set(needs "")
+  set(packages "")
+  foreach(linked IN LISTS ARGN)
+    if(linked MATCHES "^inlier::(.+)")
+      list(APPEND needs ${CMAKE_MATCH_1})
+    elseif(linked STREQUAL "torch")
+      list(APPEND packages Torch)
+    elseif(linked MATCHES "^(.+)::")
+      list(APPEND packages ${CMAKE_MATCH_1})
+      if(NOT TARGET ${linked})
+        find_package(${CMAKE_MATCH_1} REQUIRED)
+      endif()
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES INLIER_NEEDS "${needs}" INLIER_PACKAGES "${packages}")
+endfunction()
+
 function(inlier_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-sign-compare
                                            -Wno-missing-field-initializers)
@@ -23,14 +55,15 @@ function(inlier_library name)
   target_include_directories(inlier_${name}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     PRIVATE src)
-  target_link_libraries(inlier_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  inlier_link(inlier_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   inlier_warnings(inlier_${name})
+  inlier_install_library(${name})
 endfunction()
 
 # inlier_program(NAME SOURCE targets...)
 function(inlier_program name source)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE ${ARGN})
+  inlier_link(${name} PRIVATE ${ARGN})
   inlier_warnings(${name})
 endfunction()
 

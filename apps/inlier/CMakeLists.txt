@@ -3,3 +3,4 @@ inlier_library(cli
   PRIVATE inlier::report inlier::reproduce CLI11::CLI11 indicators::indicators)
 target_compile_definitions(inlier_cli PRIVATE INLIER_VERSION="${PROJECT_VERSION}")
 inlier_program(inlier main.cpp inlier::cli)
+inlier_install_program(inlier)

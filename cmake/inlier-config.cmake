@@ -1,0 +1,51 @@
+# find_package(inlier [COMPONENTS library...]) gives inlier::LIBRARY for each library named, or for
+# all of them. It looks only for the packages that those libraries need.
+include(CMakeFindDependencyMacro)
+
+# Appends to `_inlier_order` each of the libraries named, after those that it needs.
+function(_inlier_sort)
+  foreach(name IN LISTS ARGN)
+    if(NOT name IN_LIST _inlier_order)
+      _inlier_sort(${inlier_${name}_NEEDS})
+      list(APPEND _inlier_order ${name})
+    endif()
+  endforeach()
+  set(_inlier_order ${_inlier_order} PARENT_SCOPE)
+endfunction()
+
+set(_inlier_installed "")
+file(GLOB _inlier_files "${CMAKE_CURRENT_LIST_DIR}/components/*.cmake")
+foreach(_inlier_file IN LISTS _inlier_files)
+  include("${_inlier_file}")
+  cmake_path(GET _inlier_file STEM _inlier_name)
+  list(APPEND _inlier_installed ${_inlier_name})
+endforeach()
+
+set(_inlier_order "")
+if(NOT inlier_FIND_COMPONENTS)
+  _inlier_sort(${_inlier_installed})
+endif()
+foreach(_inlier_name IN LISTS inlier_FIND_COMPONENTS)
+  if(_inlier_name IN_LIST _inlier_installed)
+    _inlier_sort(${_inlier_name})
+  elseif(inlier_FIND_REQUIRED_${_inlier_name})
+    list(JOIN _inlier_installed ", " _inlier_installed)
+    set(inlier_NOT_FOUND_MESSAGE
+        "There is no library '${_inlier_name}'. Those installed are: ${_inlier_installed}.")
+    set(inlier_FOUND FALSE)
+    return()
+  endif()
+endforeach()
+
+foreach(_inlier_name IN LISTS _inlier_order)
+  if(NOT TARGET inlier::${_inlier_name})
+    if("HighFive" IN_LIST inlier_${_inlier_name}_PACKAGES)
+      enable_language(C)  # CMake finds HDF5 by compiling C.
+    endif()
+    foreach(_inlier_package IN LISTS inlier_${_inlier_name}_PACKAGES)
+      find_dependency(${_inlier_package})
+    endforeach()
+    include("${CMAKE_CURRENT_LIST_DIR}/${_inlier_name}-targets.cmake")
+  endif()
+  set(inlier_${_inlier_name}_FOUND TRUE)
+endforeach()
