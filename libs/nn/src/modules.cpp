@@ -43,7 +43,14 @@ class ModulePolicy final : public ScriptPolicy {
   void act(const History& history, Rows actions) override {
     const PlainInference plain;
     Matrix known(history.lanes(), window_ * spec_.width());
-    for (int lane = 0; lane < history.lanes(); ++lane) history.recall(lane, row_span(known, lane));
+    // A cold start rests under the mean action of the policy's logs, not that of the plant's range.
+    History own(spec_, 1, window_);
+    for (int lane = 0; lane < history.lanes(); ++lane) {
+      const int count = std::min(history.known(lane), window_);
+      own.start(0, Eigen::Map<const Matrix>(history.last(lane, count).data(), count, spec_.width()),
+                count);
+      own.recall(0, row_span(known, lane));
+    }
     const at::Tensor rows = at::from_blob(known.data(), {history.lanes(), window_, spec_.width()});
     const at::Tensor chosen = module_
                                   .run_method("act", rows.slice(2, 0, spec_.state_size()),
