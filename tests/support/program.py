@@ -77,3 +77,10 @@ def heater_config(folder):
         "actions": ["Q1"],
     }
     return write_config(folder, {"data": data, "reward": "-abs(T1 - 50)"})
+
+
+def process_config(folder, name, episodes=100, seed=1, **options):
+    """A built-in process plant's logs, beside a copy of its example config."""
+    plant, out = json.dumps({"kind": name} | options), folder / "logs/log.csv"
+    inlier("collect", plant, "--episodes", episodes, "--seed", seed, "--out", out)
+    return write_config(folder, json.loads((ROOT / f"examples/{name}.json").read_text()))

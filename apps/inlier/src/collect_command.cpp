@@ -17,8 +17,9 @@ int collect_command(const CollectArguments& arguments, const Registry& registry)
   const Dataset logs = collect(*plant, policy.get(), {arguments.episodes, arguments.stop_when},
                                Rng(arguments.seed).fork("collect"));
   write_new_file(arguments.out, to_csv(logs), arguments.force);
-  fmt::println("{}: {} rows, {} episodes, {} transitions", arguments.out, logs.rows.rows(),
-               logs.episodes.size(), logs.transitions());
+  fmt::println("{}: {} rows, {} episodes, {} transitions, mean return {:.5g}", arguments.out,
+               logs.rows.rows(), logs.episodes.size(), logs.transitions(),
+               logs.rewards.cast<double>().sum() / static_cast<double>(logs.episodes.size()));
   return 0;
 }
 

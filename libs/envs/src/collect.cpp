@@ -4,6 +4,7 @@
 
 #include "inlier/core/error.hpp"
 #include "inlier/envs/expression.hpp"
+#include "inlier/envs/plant.hpp"
 
 namespace inlier {
 
@@ -21,11 +22,13 @@ Dataset collect(Environment& environment, Policy* policy, const CollectOptions& 
   for (std::int64_t episode = 0; episode < options.episodes; ++episode) {
     const std::int64_t begin = std::ssize(rewards);
     environment.reset(0, rng, history);
+    const std::unique_ptr<Controller> controller = logging_controller(environment);
     End end = End::no;
     while (true) {
-      if (policy != nullptr) policy->act(history, action);
-      for (int j = 0; policy == nullptr && j < action.cols(); ++j) {
-        action(0, j) = static_cast<float>(rng.uniform(spec.actions[j].low, spec.actions[j].high));
+      if (policy != nullptr) {
+        policy->act(history, action);
+      } else {
+        controller->act(history.state(0), rng, row_span(action, 0));
       }
       history.choose(action);
       if (stop(history.row(0)) != 0) break;

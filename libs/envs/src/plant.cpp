@@ -9,6 +9,7 @@ class Simulation final : public Environment {
       : plant_(std::move(plant)), states_(lanes), ages_(lanes) {}
 
   [[nodiscard]] const Spec& spec() const override { return plant_->spec(); }
+  [[nodiscard]] const Plant& plant() const { return *plant_; }
   [[nodiscard]] int window() const override { return 1; }
 
   void reset(int lane, Rng& rng, History& history) override {
@@ -45,6 +46,12 @@ class Simulation final : public Environment {
 
 std::unique_ptr<Environment> simulate(std::shared_ptr<const Plant> plant, int lanes) {
   return std::make_unique<Simulation>(std::move(plant), lanes);
+}
+
+std::unique_ptr<Controller> logging_controller(const Environment& environment) {
+  const auto* simulation = dynamic_cast<const Simulation*>(&environment);
+  return simulation != nullptr ? simulation->plant().controller()
+                               : random_controller(environment.spec());
 }
 
 }  // namespace inlier

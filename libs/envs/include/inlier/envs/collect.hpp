@@ -13,8 +13,8 @@ struct CollectOptions {
   std::string stop_when;
 };
 
-/// Logs episodes of a one-lane environment, with their rewards. Without a policy, actions are
-/// uniform within their bounds.
+/// Logs episodes of a one-lane environment, with their rewards. Without a policy, its
+/// logging_controller() acts.
 Dataset collect(Environment& environment, Policy* policy, const CollectOptions& options, Rng rng);
 
 }  // namespace inlier

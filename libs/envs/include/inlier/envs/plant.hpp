@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "inlier/core/environment.hpp"
+#include "inlier/envs/controller.hpp"
 
 namespace inlier {
 
@@ -22,9 +23,16 @@ class Plant {
   virtual double step(std::span<double> state, std::span<const float> action, Rng& rng) const = 0;
   /// out: [n + d], with angles wrapped.
   virtual void observe(std::span<const double> state, Rng& rng, std::span<float> out) const = 0;
+  /// What runs one logged episode.
+  [[nodiscard]] virtual std::unique_ptr<Controller> controller() const {
+    return random_controller(spec());
+  }
 };
 
 /// Runs `lanes` copies of a plant.
 std::unique_ptr<Environment> simulate(std::shared_ptr<const Plant> plant, int lanes);
+
+/// A simulated plant's own controller, for one episode. Any other environment gets random actions.
+std::unique_ptr<Controller> logging_controller(const Environment& environment);
 
 }  // namespace inlier
