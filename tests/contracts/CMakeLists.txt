@@ -1,1 +1,1 @@
-inlier_test(contracts inlier::pipeline)
+inlier_test(contracts inlier::contracts inlier::pipeline)

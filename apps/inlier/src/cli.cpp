@@ -133,6 +133,12 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   add(app, chosen, "list", "Environments, densities and agents, with their keys and defaults",
       [&] { return list_command(registry); });
 
+  std::vector<std::string> kinds;
+  add(app, chosen, "contracts", "Check that kinds keep the promises that a job relies on",
+      [&] { return contracts_command(kinds, registry); })
+      ->add_option("KIND", kinds, "Environments, densities or agents; all of them if none")
+      ->default_str("");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -7,14 +7,6 @@
 namespace inlier {
 namespace {
 
-template <class PlantClass>
-void add_plant(Registry& registry, const std::string& name, const std::string& summary) {
-  using Options = typename PlantClass::Options;
-  registry.environments.add<Options>(name, summary, [](const Options& options, int lanes) {
-    return simulate(std::make_shared<PlantClass>(options), lanes);
-  });
-}
-
 void add_process(Registry& registry, const std::string& name, const std::string& summary,
                  Process (*process)()) {
   using Options = ProcessPlant::Options;
