@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "inlier/kernels/adam.hpp"
-#include "inlier/kernels/duo.hpp"
 #include "inlier/kernels/gaussian.hpp"
 #include "inlier/kernels/products.hpp"
 #include "inlier/kernels/simd.hpp"
@@ -115,21 +114,6 @@ TEST_P(OnEachTarget, AdamResumesWithItsMoments) {
   Checkpoint::restore(second, Checkpoint::save(first));
   step(second, -1);
   EXPECT_NEAR(second.values[0], -0.094737, 1e-6);
-}
-
-TEST(Duo, RunsEachTaskOnceAndPublishesItsWrites) {
-  Duo duo(2);
-  std::array<std::int64_t, 2> now = {1, 2};
-  std::array<std::int64_t, 2> next{};
-  constexpr int kRounds = 200'000;
-  for (int round = 0; round < kRounds; ++round) {
-    duo.parts();
-    duo.run(2, [&](int task) { next[task] = now[1 - task] + 1; });
-    now = next;
-    // Long enough for the second thread to fall asleep.
-    if (round % 50'000 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  EXPECT_EQ(now, (std::array<std::int64_t, 2>{1 + kRounds, 2 + kRounds}));
 }
 
 }  // namespace

@@ -29,11 +29,18 @@ std::string checksum(std::string_view file) {
 
 bool fills_its_shape(const Tensor& tensor) {
   double bytes = tensor.type.ends_with("64") ? 8 : tensor.type.ends_with("32") ? 4 : 1;
-  for (const std::int64_t size : tensor.shape) {
-    if (size < 0) return false;
-    bytes *= static_cast<double>(size);
-  }
+  for (const std::int64_t size : tensor.shape) bytes *= static_cast<double>(size);
   return bytes == static_cast<double>(tensor.bytes.size());
+}
+
+// A plain conversion would take a fraction, or a number out of range.
+std::vector<std::int64_t> sizes_in(const nlohmann::json& list) {
+  std::vector<std::int64_t> sizes;
+  for (const nlohmann::json& item : list) {
+    sizes.push_back(item.is_number_integer() ? item.get<std::int64_t>() : -1);
+    if (sizes.back() < 0) throw std::invalid_argument("not a size");
+  }
+  return sizes;
 }
 
 }  // namespace
@@ -107,12 +114,16 @@ Archive Archive::parse(std::string_view bytes, std::string_view source) {
       throw InputError("{}: it has format {}, and this release reads up to {}. Upgrade inlier.",
                        source, format, kArchiveFormat);
     }
+    std::size_t unused = data.size();
     for (const auto& [name, entry] : header.items()) {
-      const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::size_t, std::size_t>>();
+      const std::vector<std::int64_t> offsets = sizes_in(entry.at("data_offsets"));
+      const auto size = static_cast<std::size_t>(offsets.at(1) - offsets.at(0));
+      if (size > unused) throw damaged("its tensors hold more than its data");
+      unused -= size;
       Tensor& value = archive.tensors[name];
       entry.at("dtype").get_to(value.type);
-      entry.at("shape").get_to(value.shape);
-      value.bytes = data.substr(begin, end - begin);
+      value.shape = sizes_in(entry.at("shape"));
+      value.bytes = data.substr(offsets[0], size);
       if (!fills_its_shape(value)) throw damaged("a tensor does not match its shape");
     }
   } catch (const nlohmann::json::exception&) {

@@ -112,29 +112,6 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
   }
 }
 
-void apply_setting(Json& config, const std::string& setting) {
-  const std::size_t equals = setting.find('=');
-  if (equals == 0 || equals == std::string::npos) {
-    throw InputError("--set {}: write it as key.path=JSON, such as agent.updates=5000.", setting);
-  }
-  const std::string path = "." + setting.substr(0, equals);
-  const std::string text = setting.substr(equals + 1);
-  const bool is_json = text.find_first_of("[{\"") == 0 || Json::accept(text);
-  const Json value = is_json ? parse_json(text, "--set " + setting.substr(0, equals)) : Json(text);
-  try {
-    Json* place = &config;
-    for (std::size_t at = 0; at != std::string::npos;) {
-      const std::size_t end = path.find('.', at + 1);
-      const std::string name = path.substr(at + 1, end - at - 1);
-      place = place->is_array() ? &place->at(std::stoul(name)) : &(*place)[name];
-      at = end;
-    }
-    *place = value;
-  } catch (const std::exception&) {
-    throw InputError("--set {}: the config has no such place.", setting);
-  }
-}
-
 Config load_config(const fs::path& file, const std::vector<std::string>& settings,
                    const Registry& registry) {
   if (std::error_code error; fs::file_size(file, error) > kMostJsonBytes && !error) {

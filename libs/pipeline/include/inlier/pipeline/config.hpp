@@ -8,6 +8,7 @@
 
 #include "inlier/agents/polish.hpp"
 #include "inlier/core/registry.hpp"
+#include "inlier/core/settings.hpp"
 #include "inlier/data/options.hpp"
 #include "inlier/envs/penalised.hpp"
 #include "inlier/world_model/ensemble_trainer.hpp"
@@ -61,9 +62,6 @@ struct Config {
 /// Reads a config file, and applies each `key.path=JSON` of `settings` to it.
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& settings,
                    const Registry& registry);
-
-/// Sets one `key.path=JSON`. A value that is a bare word is taken as text.
-void apply_setting(Json& config, const std::string& setting);
 
 /// `env` is an object like the config's, or just a kind.
 Registry::Environments::Recipe parse_environment(const std::string& env, const Registry& registry);
