@@ -33,6 +33,7 @@ TEST_F(Align, ResamplingInterpolatesStatesAndAveragesActions) {
   EXPECT_EQ(logs.data.rows(0, 1), (0.5 * 1 + 1 * 3 + 0.5 * 5) / 2);
   EXPECT_EQ(logs.data.rows(1, 1), (0.5 * 5 + 1.5 * 7) / 2);
   EXPECT_EQ(logs.data.transitions(), 3);  // The five seconds without a row are not bridged.
+  EXPECT_EQ(logs.cuts.at("gap"), 1);
   EXPECT_EQ(logs.data.interval, 2);
 }
 
@@ -53,6 +54,31 @@ TEST_F(Align, ResamplingBridgesSparseColumnsAndSlowDisturbances) {
   EXPECT_THAT(column_of(logs, 2), ElementsAre(1, 3, 5));
   EXPECT_THAT(refusal(text, keys), HasSubstr("set data.interval"));
   EXPECT_THAT(refusal(text, keys + R"(, "interval": 0.5)"), HasSubstr("invent values"));
+}
+
+// The interval that the last note names.
+std::string suggested(const Logs& logs) {
+  const std::string& note = logs.notes.back();
+  EXPECT_THAT(note, HasSubstr("set data.interval to "));
+  const std::size_t begin = note.rfind(' ') + 1;
+  return note.substr(begin, note.size() - begin - 1);
+}
+
+TEST_F(Align, AnUnevenLogIsToldAnIntervalThatMendsIt) {
+  for (const double unevenness : {0.4, 0.9}) {
+    Rng rng(1);
+    std::string text = "time,x,u\n";
+    double time = 0;
+    for (int row = 0; row < 2000; ++row) {
+      text += fmt::format("{},{},1\n", time, 3 * time);
+      time += row == 1000 ? 500 : 1 + rng.uniform(-unevenness, unevenness);
+    }
+    const Logs logs = read(text, "\"interval\": " + suggested(read(text)));
+    ASSERT_EQ(logs.data.episodes.size(), 2) << unevenness;
+    for (std::int64_t row = 0; row < logs.data.episodes[0].end; ++row) {
+      ASSERT_NEAR(logs.data.rows(row, 0), 3 * logs.data.interval * static_cast<double>(row), 1e-3);
+    }
+  }
 }
 
 TEST_F(Align, FilesOfDifferentRatesNeedAnInterval) {

@@ -150,6 +150,23 @@ TEST(CheckLogs, HeldReadingsSuggestAnInterval) {
   EXPECT_THAT(text_of(check_logs(data)), HasSubstr("Set data.interval to 10."));
 }
 
+TEST(CheckLogs, ASensorOnItsOwnClockIsHeldToo) {
+  Dataset data = heater_logs(at_random, {}, 1);
+  const Matrix fresh = data.rows;
+  for (int row = 0; row < data.rows.rows(); ++row) {
+    data.rows(row, 0) = fresh(static_cast<int>(std::floor(row / 3.4) * 3.4), 0);
+  }
+  EXPECT_THAT(text_of(check_logs(data)), HasSubstr("Set data.interval to 8."));
+}
+
+TEST(CheckLogs, OverlappingExportsAreNamedAndNotTakenForAController) {
+  Dataset data = heater_logs(at_random, {.episodes = 2, .rows = 2000}, 1);
+  data.rows.middleRows(2000, 1031) = data.rows.middleRows(969, 1031).eval();
+  EXPECT_THAT(text_of(check_logs(data)), HasSubstr("About 25% of the rows are exact copies"));
+  data.rows.bottomRows(2000) = data.rows.topRows(2000).eval();
+  EXPECT_EQ(check_logs(data).status(), Status::caution) << text_of(check_logs(data));
+}
+
 TEST(CheckLogs, SuspectValuesAreNamed) {
   const Dataset sound = heater_logs(at_random, {}, 1);
   Dataset data = sound;

@@ -98,13 +98,16 @@ struct Run {
   std::int64_t end;
 };
 
-std::vector<Run> runs_of(const Table& table, double reach) {
+std::vector<Run> runs_of(const Table& table, double reach, Counts& cuts) {
   std::vector<Run> runs;
   for (std::int64_t row = 0; row < table.rows(); ++row) {
     if (std::isnan(table.time[row])) continue;
     const std::int64_t last = runs.empty() ? row : runs.back().end - 1;
     const double step = table.time[row] - table.time[last];
-    if (runs.empty() || step < 0 || step >= reach || !table.same_episode(last, row)) {
+    if (runs.empty() || !table.same_episode(last, row)) {
+      runs.push_back({row, row});
+    } else if (step < 0 || step >= reach) {
+      ++cuts[step < 0 ? "step_back" : "gap"];
       runs.push_back({row, row});
     }
     runs.back().end = row + 1;
@@ -172,12 +175,13 @@ std::int64_t join(std::span<Table> tables, const Table& other, double interval) 
   return std::ranges::count(used, false);
 }
 
-Table resampled(const Table& table, std::span<const Table> others, const DataOptions& options) {
+Table resampled(const Table& table, std::span<const Table> others, const DataOptions& options,
+                Counts& cuts) {
   const double interval = *options.interval;
   const double reach = kGap * interval;
   Table result{.file = table.file, .values = std::vector<std::vector<double>>(table.values.size())};
   const int columns = static_cast<int>(table.values.size());
-  for (const auto [begin, end] : runs_of(table, reach)) {
+  for (const auto [begin, end] : runs_of(table, reach, cuts)) {
     const double span = table.time[end - 1] - table.time[begin];
     const auto steps = static_cast<std::int64_t>(span / interval + 1e-4);
     const bool terminated = table.is_terminal(end - 1);

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
 #include "table.hpp"
 
 namespace inlier::data {
+
+using Counts = std::map<std::string, std::int64_t>;
 
 /// Merges tables that hold the same columns, and sorts each result by time.
 std::vector<Table> merged_by_columns(std::vector<Table> tables);
@@ -16,6 +19,8 @@ std::int64_t join(std::span<Table> tables, const Table& other, double interval);
 
 /// `table` at steps of `options.interval`, with the columns of the `others` (sorted by time).
 /// States are interpolated at each instant; actions and rewards are averaged over each step.
-Table resampled(const Table& table, std::span<const Table> others, const DataOptions& options);
+/// Counts in `cuts` the steps in time that it does not bridge.
+Table resampled(const Table& table, std::span<const Table> others, const DataOptions& options,
+                Counts& cuts);
 
 }  // namespace inlier::data

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 
+#include "copies.hpp"
 #include "excitation.hpp"
 #include "text.hpp"
 
@@ -85,7 +86,8 @@ void check_values(const Variable& variable, const Profile& profile, Verdict& ver
   }
 }
 
-// A logger that is faster than its sensors repeats each reading, usually a fixed number of times.
+// A logger that is faster than its sensors repeats each reading, usually a fixed number of times,
+// give or take one where their clocks differ.
 void check_held_values(const Dataset& data, const Profiles& profiles, Verdict& verdict) {
   const int observations = data.spec.observation_size();
   std::map<std::int64_t, double> holds;  // How many readings lasted so many rows.
@@ -109,14 +111,22 @@ void check_held_values(const Dataset& data, const Profiles& profiles, Verdict& v
   const std::int64_t commonest =
       std::ranges::max_element(holds, {}, [](const auto& hold) { return hold.second; })->first;
   double in_step = 0;
-  for (const auto& [rows, count] : holds) in_step += rows % commonest == 0 ? count : 0;
+  double near = 0;
+  double rows_when_near = 0;
+  for (const auto& [rows, count] : holds) {
+    const bool is_near = rows > 1 && std::abs(rows - commonest) <= 1;
+    if (is_near || rows % commonest == 0) in_step += count;
+    if (is_near) near += count;
+    if (is_near) rows_when_near += count * static_cast<double>(rows);
+  }
   const bool regular = commonest > 1 && in_step > 0.9 * changes && changes >= kFewMoves;
   const double rows_a_change = static_cast<double>(data.transitions()) / changes;
   const bool busy = std::ranges::any_of(
       std::span(profiles).subspan(data.spec.state_size()),
       [&](const Profile& action) { return 2 * action.moves > data.transitions(); });
   if (!regular && (busy || rows_a_change < 7)) return;
-  const double rows = regular ? static_cast<double>(commonest) : std::round(rows_a_change);
+  // Rounded up, so that each step has a new reading.
+  const double rows = regular ? std::ceil(rows_when_near / near - 0.1) : std::round(rows_a_change);
   verdict.add(
       Status::caution,
       fmt::format(
@@ -196,11 +206,24 @@ void check_action(const Dataset& data, const Profiles& profiles, int column,
   }
 }
 
-void check_actions(const Dataset& data, const Profiles& profiles, Verdict& verdict) {
+// Whether so many rows are copies that held-out ones have been learned from.
+bool check_copies(const Dataset& data, Verdict& verdict) {
+  const double share = data::share_of_copies(data);
+  if (share < 0.05) return false;
+  verdict.add(Status::caution,
+              fmt::format("About {:.0f}% of the rows are exact copies of other stretches, as where "
+                          "exports overlap, so held-out errors will look too small. Keep one copy.",
+                          100 * share));
+  return true;
+}
+
+void check_actions(const Dataset& data, const Profiles& profiles, bool copied, Verdict& verdict) {
   const int states = data.spec.state_size();
   const auto is_constant = [](const Profile& profile) { return profile.deviation == 0; };
   const bool all_constant = std::all_of(profiles.begin() + states, profiles.end(), is_constant);
-  const std::vector<bool> same = data::same_as_neighbours(data, profiles);
+  // A row's nearest neighbour is its copy, whatever set the action.
+  const std::vector<bool> same = copied ? std::vector<bool>(data.spec.action_size())
+                                        : data::same_as_neighbours(data, profiles);
   for (int column = states; column < data.spec.width(); ++column) {
     if (is_constant(profiles[column])) {
       verdict.add(all_constant ? Status::do_not_deploy : Status::caution,
@@ -226,7 +249,7 @@ Verdict check_logs(const Dataset& data) {
   }
   if (enough) {
     check_held_values(data, profiles, verdict);
-    check_actions(data, profiles, verdict);
+    check_actions(data, profiles, check_copies(data, verdict), verdict);
   }
   return verdict;
 }

@@ -104,11 +104,34 @@ void resample(std::vector<Table>& tables, const std::vector<Table>& joined,
       if (std::isnan(table.time[row])) ++logs.dropped[data::reason_without_time(table.flaws[row])];
     }
     rows += table.rows();
-    table = data::resampled(table, joined, options);
+    table = data::resampled(table, joined, options, logs.cuts);
   }
   logs.data.interval = *options.interval;
   logs.notes.push_back(
       fmt::format("{} rows were resampled to one every {:g} s.", rows, *options.interval));
+}
+
+void note_uneven_steps(std::int64_t rows, double bridging_interval, bool resampled, Logs& logs) {
+  const double usual = logs.data.interval;
+  std::int64_t cuts = 0;
+  for (const auto& [reason, count] : logs.cuts) cuts += count;
+  if (cuts >= 10 && 20 * cuts > rows) {
+    std::string remedy = "Log longer unbroken runs, or set data.interval.";
+    if (logs.cuts.contains("step_back") && 4 * logs.cuts.at("step_back") > cuts) {
+      remedy = "Many go back in time: sort the rows by time.";
+    } else if (bridging_interval > usual) {
+      remedy = fmt::format("The sampling is uneven: set data.interval to {:g}.", bridging_interval);
+    }
+    logs.notes.push_back(
+        fmt::format("{} steps are far from the usual {:g} s, and each ends an episode. {}", cuts,
+                    usual, remedy));
+  } else if (!resampled && bridging_interval > 1.25 * usual &&
+             bridging_interval <= data::kGap * usual) {
+    logs.notes.push_back(fmt::format(
+        "Steps of up to {0:g} s were taken as the usual {1:g} s. If the readings are as uneven as "
+        "their times, set data.interval to {1:g}.",
+        bridging_interval, usual));
+  }
 }
 
 Logs read_sources(const std::vector<Source>& main, const std::vector<Source>& further,
@@ -122,6 +145,7 @@ Logs read_sources(const std::vector<Source>& main, const std::vector<Source>& fu
     data::require_room("data.files", rows += tables.back().rows(), std::ssize(variables));
   }
   const std::vector<Table> joined = read_joined(further, options, variables, in_main, logs);
+  const double bridging_interval = options.time ? data::bridging_interval(tables) : 0;
   if (options.interval) {
     resample(tables, joined, options, logs);
   } else if (options.time) {
@@ -132,6 +156,7 @@ Logs read_sources(const std::vector<Source>& main, const std::vector<Source>& fu
     }
   }
   data::assemble(std::move(tables), options, logs);
+  note_uneven_steps(rows, bridging_interval, options.interval.has_value(), logs);
   return logs;
 }
 
@@ -153,14 +178,6 @@ void tidy_notes(Logs& logs) {
     // The last notes are on the logs as a whole; the first, on single files.
     logs.notes.erase(logs.notes.begin() + kMostNotes / 2, logs.notes.end() - kMostNotes / 2);
     logs.notes.push_back(fmt::format("{} more notes are left out.", count - kMostNotes));
-  }
-  std::int64_t cuts = 0;
-  for (const auto& [reason, count] : logs.cuts) cuts += count;
-  if (cuts >= 10 && 20 * cuts > logs.data.rows.rows()) {
-    logs.notes.push_back(fmt::format(
-        "{} steps are far from the usual {:g} s, and each ends an episode. If the rows are out of "
-        "order, sort them by time; if the sampling is uneven, set data.interval.",
-        cuts, logs.data.interval));
   }
 }
 

@@ -85,6 +85,16 @@ void require_fine_times(const Table& table) {
       table.file, repeats, table.rows(), first + 1);
 }
 
+std::vector<double> forward_steps(std::span<const Table> tables, std::size_t most = SIZE_MAX) {
+  std::vector<double> steps;
+  for (const Table& table : tables) {
+    for_each_step(table, [&](double step, std::int64_t) {
+      if (step > 0 && steps.size() < most) steps.push_back(step);
+    });
+  }
+  return steps;
+}
+
 // The mean of the steps near `median`, which jitter moves less than it moves their median.
 double mean_step(std::span<const Table> tables, double median) {
   double sum = 0;
@@ -124,17 +134,22 @@ void put_oldest_first(Table& table, std::vector<std::string>& notes) {
 }
 
 double median_step(std::span<const Table> tables) {
-  std::vector<double> steps;
-  for (const Table& table : tables) {
-    for_each_step(table, [&](double step, std::int64_t) {
-      if (step > 0) steps.push_back(step);
-    });
-  }
+  std::vector<double> steps = forward_steps(tables);
   if (steps.empty()) return 0;
   // The lower of two middle steps, because gaps only lengthen them.
   const auto middle = steps.begin() + (std::ssize(steps) - 1) / 2;
   std::ranges::nth_element(steps, middle);
   return *middle;
+}
+
+double bridging_interval(std::span<const Table> tables) {
+  constexpr std::size_t kEnoughSteps = 100'000;
+  std::vector<double> steps = forward_steps(tables, kEnoughSteps);
+  if (steps.empty()) return 0;
+  // Far longer steps are pauses in the logging, and no interval should span them.
+  const double pause = 10 * quantile(steps, 0.5);
+  std::erase_if(steps, [&](double step) { return step > pause; });
+  return std::strtod(fmt::format("{:.1e}", quantile(std::move(steps), 0.98)).c_str(), nullptr);
 }
 
 double common_interval(std::span<const Table> tables) {

@@ -21,6 +21,9 @@ void put_oldest_first(Table& table, std::vector<std::string>& notes);
 /// The median step forward in time within episodes; 0 if there is none.
 double median_step(std::span<const Table> tables);
 
+/// A round interval that would bridge nearly every step of an uneven log; 0 if it has no step.
+double bridging_interval(std::span<const Table> tables);
+
 /// The seconds between rows. Refuses files that differ in it, and times too coarse to show it.
 double common_interval(std::span<const Table> tables);
 
