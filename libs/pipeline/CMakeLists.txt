@@ -1,6 +1,7 @@
 inlier_library(pipeline
   PUBLIC inlier::core inlier::data inlier::density inlier::envs inlier::world_model inlier::agents
   PRIVATE inlier::report)
+set_property(SOURCE src/stages.cpp PROPERTY COMPILE_DEFINITIONS INLIER_VERSION="${PROJECT_VERSION}")
 
 set(model ${PROJECT_SOURCE_DIR}/models/pendulum/sac/dynamics.safetensors)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})

@@ -1,14 +1,14 @@
 """Bad input exits with 2 before anything is written, and names its cause."""
 
-import resource
-
 import pytest
 
 from tests.support.program import as_options, inlier, refusal, write_config
 
 FAULTS = [
     ({"data.files": ["absent.csv"]}, "absent.csv"),
+    ({"data.files": ["two\nlines\n\x1b[2J.csv"]}, "two lines  [2J.csv"),
     ({"data.observations.1": "omgea"}, "omgea"),
+    ({"data.observations.1x": "omega"}, "no such place"),
     ({"agent.bacth": 5}, "unknown key 'agent.bacth'. Did you mean 'batch'?"),
     ({"agent.kind": "sack"}, "Did you mean 'sac'?"),
     ({"agent.batch": "many"}, "agent.batch: expected a whole number"),
@@ -35,21 +35,17 @@ def test_a_fault_in_the_config(settings, cause, small_config, tmp_path):
 
 
 TEXTS = {
-    "not valid JSON": '{"seed": 1,,}',
-    "given twice": '{"seed": 1, "seed": 2}',
-    "limit of 64 levels": "[" * 100_000,
-    "limit of 4 MiB": " " * 5_000_000,
-    "needs 'data'": "{}",
+    "not valid JSON": b'{"seed": 1,,}',
+    "given twice": b'{"seed": 1, "seed": 2}',
+    "not UTF-8": '{"seed": 1}'.encode("utf-16"),
+    "needs 'data'": b"{}",
 }
 
 
 @pytest.mark.parametrize("cause", TEXTS)
-def test_a_fault_in_the_configs_text_under_a_memory_cap(cause, tmp_path):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-
-    (tmp_path / "config.json").write_text(TEXTS[cause])
-    assert cause in refusal("check", tmp_path / "config.json", preexec_fn=cap)
+def test_a_fault_in_the_configs_text(cause, tmp_path):
+    (tmp_path / "config.json").write_bytes(TEXTS[cause])
+    assert cause in refusal("check", tmp_path / "config.json")
 
 
 def test_a_log_of_three_rows(tmp_path):

@@ -1,13 +1,23 @@
 """Logs unlike the pendulum's: real ones, awkward numbers, and logged rewards and ends."""
 
 import json
+import subprocess
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
-from tests.support.program import REAL_LOGS, TINY, inlier, needs_real_logs, run, write_config
+from tests.support.program import (
+    REAL_LOGS,
+    TINY,
+    as_options,
+    inlier,
+    needs_real_logs,
+    run,
+    write_config,
+)
 
 REAL = {
     "two heaters": {
@@ -116,10 +126,40 @@ def test_a_logged_reward_is_pursued_short_of_where_the_plant_ends_the_episode(tm
     assert levels.max() < 1
 
 
+def test_repeated_rows_and_a_reward_that_is_not_finite_off_the_logs_leave_no_nan(tmp_path):
+    logs = tank_logs(episodes=20).assign(u=lambda rows: (2 * rows.u).round() / 2)
+    reward = "x + 0.01 * sqrt(abs(u - 0.25) - 0.1)"  # No logged action lies within 0.1 of 0.25.
+    settings = TINY | {"density.kind": "gmm"}
+    policy = tank_run(tmp_path, pd.concat([logs] * 3), {}, reward, settings)
+    assert policy(torch.linspace(-9, 9, 99)[:, None]).abs().max() <= 1
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_exports_nothing(small_config, tmp_path):
+    command = ["run", small_config, "--out", tmp_path, *as_options(TINY | {"agent.rate": 1e30})]
+    assert "loss is not finite" in inlier(*command, status=(1,)).stderr
+    assert not list(tmp_path.glob("policy.*"))
+
+
 def test_hostile_names_stay_text(tmp_path):
-    header = '=x</title><script>alert("*/")</script>'
-    data = {"observations": [{"name": "x", "column": header}]}
-    tank_run(tmp_path, tank_logs().rename(columns={"x": header}), data, "-abs(x)", TINY)
-    assert "<script" not in (tmp_path / "run/report.html").read_text()
-    inlier("export", tmp_path / "run", "--c-header", tmp_path / "policy.h")
-    assert "alert" not in (tmp_path / "policy.h").read_text()
+    hostile = """=alert('")\n<\\title><script>{0}%s"""
+    folder = tmp_path / hostile
+    folder.mkdir()
+    header = hostile + "*/</script>"
+    tank_logs().rename(columns={"x": header}).to_csv(folder / f"{hostile}.csv", index=False)
+    # Names are identifiers, but they may be words of TorchScript or C.
+    data = {
+        "files": f"{hostile}.csv",
+        "observations": [{"name": "self", "column": header}],
+        "actions": [{"name": "return", "column": "u"}],
+    }
+    out = tmp_path / "run"
+    run(write_config(folder, {"data": data, "reward": "-abs(self) - return^2"}), out, TINY)
+    assert "<script" not in (out / "report.html").read_text()
+    inlier("export", out, "--c-header", tmp_path / "policy.h")
+    subprocess.run(["cc", "-fsyntax-only", "-std=c99", tmp_path / "policy.h"], check=True)
+    texts = [(tmp_path / "policy.h").read_bytes(), (out / "metrics.csv").read_bytes()]
+    for name in ("policy.pt", "dynamics.pt"):
+        with zipfile.ZipFile(out / name) as module:
+            texts += [module.read(part) for part in module.namelist()]
+    assert not any(b"alert" in text for text in texts)
+    inlier("check", out / "config.json", status=(0, 3))

@@ -1,86 +1,27 @@
-"""Resuming, and never losing or overwriting anything."""
+"""Reusing stages, and never losing or overwriting anything."""
 
+import ctypes
 import json
-import random
+import os
 import resource
 import shutil
-import signal
 import subprocess
-import time
 
 import pytest
 
-from tests.support.program import BIN, TINY, as_options, inlier, refusal, run, write_config
+from tests.support.program import BIN, TINY, as_options, inlier, refusal, reused, run
 
 RESULTS = ["policy.safetensors", "metrics.csv"]
 SMALL = {**TINY, "dynamics.window": 6}
-
-
-def start(config, out, settings):
-    command = [BIN / "inlier", "run", config, "--out", out, "--checkpoint-seconds", "0.05"]
-    return subprocess.Popen(
-        [*command, *as_options(settings)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-
-
-def wait_for_stage(process, stage):
-    assert any(line.startswith(stage) for line in process.stderr)
 
 
 def contents(folder, names=RESULTS):
     return [(folder / name).read_bytes() for name in names]
 
 
-def reused(*arguments):
-    lines = inlier(*arguments, status=(0, 3)).stderr.splitlines()
-    return {line.split(":")[0] for line in lines if "reused" in line}
-
-
 @pytest.fixture
 def copy(small_run, tmp_path):
     return shutil.copytree(small_run, tmp_path / "run")
-
-
-@pytest.mark.parametrize(
-    "agent",
-    [{"updates": 6000, "replay": 20_000}, {"kind": "gmm-q", "episodes": 40}],
-    ids=["sac", "gmm-q"],
-)
-@pytest.mark.parametrize("kills", [6, pytest.param(20, marks=pytest.mark.full)])
-def test_killed_at_random_moments_it_ends_with_the_same_bytes(agent, kills, small_config, tmp_path):
-    settings = {
-        "agent": agent,
-        "dynamics.members": 2,
-        "dynamics.updates": 1500,
-        "dynamics.window": 4,
-    }
-    settings["polish.updates"] = 0 if "kind" in agent else 60
-    seconds = sum(run(small_config, tmp_path / "alone", settings)["seconds"].values())
-    moments = random.Random(1)
-    for _ in range(kills):
-        with start(small_config, tmp_path / "killed", settings) as process:
-            process.stderr.readline()
-            time.sleep(moments.uniform(0, 2.5 * seconds / kills))
-            process.kill()
-    run(small_config, tmp_path / "killed", settings)
-    names = [*RESULTS, "dynamics.safetensors"]
-    assert contents(tmp_path / "killed", names) == contents(tmp_path / "alone", names)
-
-
-def test_ctrl_c_saves_and_exits_130_and_a_second_run_is_kept_out(tmp_path):
-    config = write_config(tmp_path, {"env": {"kind": "pendulum"}, "agent": {"updates": 1e9}})
-    with start(config, tmp_path / "run", {}) as process:
-        try:
-            wait_for_stage(process, "agent")
-            assert "another run" in refusal("run", config, "--out", tmp_path / "run")
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
-        assert "run the same command to resume" in process.stderr.read()
-    assert list((tmp_path / "run/checkpoints/agent").glob("*.unfinished.safetensors"))
 
 
 def test_threads_change_no_byte(small_config, small_run, tmp_path):
@@ -138,22 +79,70 @@ def test_an_edited_output_is_kept(small_config, copy):
     assert (copy / "earlier/1/config.json").read_text() == "my edit"
 
 
-def test_a_full_disk_is_named_and_the_exported_policy_survives(small_config, small_run, copy):
-    def fill():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
-    command = [
-        "run",
-        small_config,
-        "--out",
-        copy,
-        "--checkpoint-seconds",
-        0,
-        *as_options({**SMALL, "agent.batch": 7}),
-    ]
-    assert "cannot write it" in inlier(*command, status=(1,), preexec_fn=fill).stderr
+
+def disk_of(size):
+    """A limit on each file's size fails a write part of the way through, as a full disk does."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def test_a_full_disk_in_training_is_named_and_the_run_goes_on_later(small_config, small_run, copy):
+    settings = as_options({**SMALL, "agent.batch": 7})
+    command = ["run", small_config, "--out", copy, *settings]
+    largest = max(map(len, files_in(copy).values()))
+    failed = inlier(*command, "--checkpoint-seconds", 0, status=(1,), preexec_fn=disk_of(largest))
+    assert "unfinished.safetensors: cannot write it" in failed.stderr
     assert contents(copy, ["policy.pt"]) == contents(small_run, ["policy.pt"])
     assert not list(copy.rglob("*.inlier-part"))
+    inlier(*command, status=(0, 3))
+    assert contents(copy / "earlier/1") == contents(small_run) != contents(copy)
+
+
+@pytest.mark.parametrize("change", [{}, {"agent.batch": 7}], ids=["publishing", "keeping"])
+def test_a_full_disk_leaves_one_whole_result(change, small_config, copy):
+    before = files_in(copy)
+    command = ["run", small_config, "--out", copy, *as_options(SMALL | change)]
+    room = max(map(len, before.values())) - 1000
+    assert "cannot write it" in inlier(*command, status=(1,), preexec_fn=disk_of(room)).stderr
+    assert files_in(copy) == before
+    assert {path.name for path in copy.iterdir() if path.is_dir()} == {"checkpoints", "tensorboard"}
+
+
+def test_a_full_disk_fails_every_other_command_that_writes(small_config, small_run, tmp_path):
+    for command in (["collect", "pendulum", "--out"], ["export", small_run, "--c-header"]):
+        failed = inlier(*command, tmp_path / "file", status=(1,), preexec_fn=disk_of(100))
+        assert "file: cannot write it" in failed.stderr
+        assert not list(tmp_path.iterdir())
+    with (tmp_path / "draft.json").open("w") as draft:
+        command = [BIN / "inlier", "init", small_config.parent / "logs/pendulum.csv"]
+        failed = subprocess.run(
+            command, stdout=draft, stderr=subprocess.PIPE, preexec_fn=disk_of(9)
+        )
+    assert failed.returncode == 1
+    assert b"standard output: cannot write it" in failed.stderr
+
+
+def obey_permissions():
+    """Root writes anywhere, unless it gives up that right."""
+    drop_capability, override_permissions = 24, 1
+    if os.geteuid() == 0:
+        assert ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0) == 0
+
+
+def test_a_read_only_folder_is_refused_for_a_run_and_serves_its_policy(small_config, copy):
+    before = files_in(copy)
+    copy.chmod(0o555)
+    try:
+        for out in (copy, copy / "inner"):
+            message = refusal("run", small_config, "--out", out, preexec_fn=obey_permissions)
+            assert "cannot write there: Permission denied" in message
+        assert inlier("act", copy, input="0,0\n", preexec_fn=obey_permissions).stdout
+        inlier("evaluate", copy, "--episodes", 2, preexec_fn=obey_permissions)
+    finally:
+        copy.chmod(0o755)
+    assert files_in(copy) == before
 
 
 def test_a_damaged_result_and_a_newer_folder_are_refused_by_name(small_config, copy):

@@ -44,6 +44,12 @@ def refusal(*arguments, **options):
     return message
 
 
+def reused(*arguments):
+    """The stages that a run finds finished."""
+    lines = inlier(*arguments, status=(0, 3)).stderr.splitlines()
+    return {line.split(":")[0] for line in lines if "reused" in line}
+
+
 def write_config(folder, config):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.json").write_text(json.dumps(config))

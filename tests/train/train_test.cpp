@@ -64,6 +64,13 @@ TEST_F(Resuming, FallsBackFromADamagedCheckpointWithAWarning) {
   EXPECT_THAT(warning, HasSubstr("state.safetensors: the file is damaged"));
 }
 
+TEST_F(Resuming, RefusesTheStateOfOtherCodeAndSaysWhatToDelete) {
+  Archive other = Archive::load(folder / "state.safetensors");
+  other.tensors["learner.count"] = Tensor::of(std::vector<double>{3});
+  other.save(folder / "state.safetensors");
+  EXPECT_THAT([&] { steps_to_finish(); }, testing::refuses("state.* to train this again"));
+}
+
 TEST_F(Resuming, NeverStartsAfreshInSilence) {
   write_file(folder / "state.safetensors", "");
   write_file(folder / "state.previous.safetensors", "");

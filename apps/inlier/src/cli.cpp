@@ -2,10 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <thread>
 
 #include "commands.hpp"
 #include "inlier/data/draft.hpp"
+#include "terminal_session.hpp"
 
 namespace inlier::cli {
 namespace {
@@ -150,13 +152,23 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
     }
     return app.exit(error) == 0 ? 0 : 2;
   }
-  return chosen();
+  // A file size limit then fails a write, as a full disk does, and is reported.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const int status = chosen();
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw Error("standard output: cannot write it: {}.", std::generic_category().message(errno));
+  }
+  // A script must not go on to its next command, although this one reached its end.
+  stop_if_interrupted();
+  return status;
 }
 
 }  // namespace
 
 int run(int argc, const char* const* argv, const Registry& registry) {
-  const auto failed = [](const char* message, int status) {
+  const auto failed = [](std::string message, int status) {
+    // Users' names must not break the line or move the cursor.
+    std::ranges::replace_if(message, [](unsigned char letter) { return letter < ' '; }, ' ');
     fmt::println(stderr, "inlier: {}", message);
     return status;
   };
@@ -166,6 +178,8 @@ int run(int argc, const char* const* argv, const Registry& registry) {
     return failed(error.what(), 2);
   } catch (const Interrupted& error) {
     return failed(error.what(), 130);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return failed(fmt::format("{}: {}.", error.path1().string(), error.code().message()), 1);
   } catch (const std::bad_alloc&) {
     return failed("out of memory. Use fewer rows or columns, or smaller networks.", 1);
   } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 #include "terminal_session.hpp"
 
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -12,26 +13,33 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 
-void give_up(int /*signal*/) { _exit(130); }
+void give_up(int /*signal*/) {
+  constexpr std::string_view kMessage = "\ninlier: interrupted; run the same command to resume\n";
+  std::ignore = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  _exit(130);
+}
 
 void ask_to_stop(int /*signal*/) {
-  if (!interrupted.exchange(true)) alarm(2);
+  constexpr itimerval kTimeToSave{.it_value = {.tv_sec = 1, .tv_usec = 500'000}};
+  if (!interrupted.exchange(true)) setitimer(ITIMER_REAL, &kTimeToSave, nullptr);
 }
 
 }  // namespace
+
+void stop_if_interrupted() {
+  if (interrupted) throw Interrupted();
+}
 
 Session terminal_session(const Hardware& hardware) {
   std::signal(SIGALRM, give_up);
   std::signal(SIGINT, ask_to_stop);
   std::signal(SIGTERM, ask_to_stop);
-  // A file size limit then fails a write, as a full disk does, and is reported.
-  std::signal(SIGXFSZ, SIG_IGN);
   const auto display = std::make_shared<ProgressDisplay>();
   return {.hardware = hardware,
           .on_progress =
               [display](std::string_view stage, const Progress& progress, std::string_view detail) {
                 display->update(stage, progress, detail);
-                if (interrupted) throw Interrupted();
+                stop_if_interrupted();
               },
           .on_note = [display](const std::string& note) { display->note(note); }};
 }

@@ -8,7 +8,12 @@
 
 namespace inlier {
 
-/// A fingerprint of everything that a result depends on.
+/// Raise it when what a stage stores comes to mean something else, or is found to be wrong. Every
+/// stored stage is then computed again.
+inline constexpr int kStageFormat = 1;
+
+/// A fingerprint of everything that a result depends on. The order of keys does not count, nor do
+/// null ones, so a later release can add an optional key and still find its stored stages.
 std::string key_of(const Json& inputs);
 std::string key_of(const Archive& result);
 
@@ -23,12 +28,13 @@ class Stages {
   /// up to resume and to show progress.
   template <class Result, class Compute>
   std::string run(const std::string& stage, const Json& inputs, Result& result, Compute compute) {
-    const Archive archive = find_or_make(stage, inputs, [&](const TrainOptions& options) {
-      compute(options);
-      return Checkpoint::save(result);
-    });
-    Checkpoint::restore(result, archive);
-    return key_of(archive);
+    return find_or_make(
+        stage, inputs,
+        [&](const TrainOptions& options) {
+          compute(options);
+          return Checkpoint::save(result);
+        },
+        [&](const Archive& archive) { Checkpoint::restore(result, archive); });
   }
 
   /// Charges the time since the last lap to `stage`.
@@ -39,8 +45,14 @@ class Stages {
   std::string detail;
 
  private:
-  Archive find_or_make(const std::string& stage, const Json& inputs,
-                       const std::function<Archive(const TrainOptions&)>& make);
+  using Make = std::function<Archive(const TrainOptions&)>;
+  using Restore = std::function<void(const Archive&)>;
+
+  std::string find_or_make(const std::string& stage, const Json& inputs, const Make& make,
+                           const Restore& restore);
+  [[nodiscard]] Archive reuse(const std::string& stage, const std::filesystem::path& file,
+                              const Restore& restore) const;
+  void note(const std::string& text) const;
 
   std::filesystem::path folder_;
   const Session& session_;

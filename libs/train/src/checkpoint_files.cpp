@@ -32,8 +32,8 @@ std::optional<Archive> CheckpointFiles::load(
     }
   }
   if (failure.empty()) return std::nullopt;
-  throw InputError("{} No earlier checkpoint can be read; delete {} to train this again.", failure,
-                   newest_.parent_path().string());
+  throw InputError("{} No earlier checkpoint can be read; delete {}.* to train this again.",
+                   failure, fs::path(newest_).replace_extension().string());
 }
 
 void CheckpointFiles::remove() const {

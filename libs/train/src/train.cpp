@@ -29,7 +29,13 @@ Metrics train(Learner& learner, const TrainOptions& options) {
   const CheckpointFiles files(options.checkpoint);
   const bool keeps = !options.checkpoint.empty();
   if (const auto archive = keeps ? files.load(options.warn) : std::nullopt) {
-    Checkpoint::restore(state, *archive);
+    try {
+      Checkpoint::restore(state, *archive);
+    } catch (const Error& error) {
+      throw InputError(
+          "{0}.safetensors does not fit this program ({1}). Delete {0}.* to train this again.",
+          options.checkpoint.string(), error.what());
+    }
   }
   auto saved_at = Clock::now();
 

@@ -21,7 +21,7 @@ class OutputFolder {
   /// `names` are the files and folders that may be written, and `key` stands for all that decides
   /// their contents. Throws InputError if one is someone else's, or the folder is in use.
   OutputFolder(std::filesystem::path path, const std::vector<std::string>& names, std::string key,
-               const Note& note);
+               Note note);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path checkpoints() const { return path_ / "checkpoints"; }
@@ -30,9 +30,11 @@ class OutputFolder {
   [[nodiscard]] bool has_finished(const std::string& name) const;
 
   /// Writes a finished result, and removes the files of an earlier one that it has no use for.
+  /// It is all or nothing: what a kill leaves half done is completed when the folder is next
+  /// opened.
   void publish(const std::map<std::string, std::string>& files);
 
-  /// Throws InputError unless `path` is a run folder that this release can read.
+  /// Throws InputError unless `path` holds one whole result that this release can read.
   static void require_run(const std::filesystem::path& path);
 
  private:
@@ -54,11 +56,16 @@ class OutputFolder {
     std::map<std::string, std::string> files;
   };
   static Ledger read_ledger(const std::filesystem::path& path);
-  void write_ledger() const;
+  static void write_ledger(const Ledger& ledger, const std::filesystem::path& path);
   [[nodiscard]] bool was_edited() const;
-  void keep_earlier_result(const Note& note) const;
+  [[nodiscard]] bool has_other_weights(const std::map<std::string, std::string>& files) const;
+  /// Curves are written as training goes, so by its end they are no longer the earlier result's.
+  enum class Curves : bool { left_out, included };
+  void keep_earlier_result(Curves curves) const;
+  void install_next_result();
 
   std::filesystem::path path_;
+  Note note_;
   Lock lock_;
   Ledger ledger_;
 };

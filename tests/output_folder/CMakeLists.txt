@@ -1,0 +1,1 @@
+inlier_test(output_folder inlier::pipeline)
