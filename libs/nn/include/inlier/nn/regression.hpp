@@ -29,6 +29,12 @@ class Regression final : public Learner {
   [[nodiscard]] Progress progress() const override { return {done_, total_, "updates"}; }
   void checkpoint(Checkpoint& keep) override;
 
+  /// Goes on with other rows, of the same widths. A checkpoint does not hold rows.
+  void replace_rows(const Matrix& inputs, const Matrix& targets) {
+    inputs_ = inputs;
+    targets_ = targets;
+  }
+
   [[nodiscard]] const kernels::Buffer& parameters() const { return weights_.values; }
   static float apply(Link link, float output);
 
