@@ -8,6 +8,7 @@ class Process:
     """`observe()` gives [lanes, n]; `step(actions)` takes [lanes, m] and gives the reward."""
 
     delay = 0
+    ruin = "0"  # Where it misbehaves, for `inlier evaluate --count`.
 
     def __init__(self, lanes, seed=0, noise=1.0, ambient=0.0, gain=1.0, rest=None):
         self.rng = np.random.default_rng(seed)
@@ -21,6 +22,9 @@ class Process:
             self.advance(held)
         self.upsets = self.draw(self.upset_deviation)
         self.pipe = [held] * self.delay
+
+    def ruined(self, truths):
+        return np.zeros(truths.shape[:-1], dtype=bool)
 
     def draw(self, deviations):
         return self.noise * self.rng.normal(0, deviations, (len(self.state), len(deviations)))
@@ -73,7 +77,10 @@ class Reactor(Process):
     cold = (0, 300, 1, 300)
     sensor_deviation, resolution = (0.002, 0.2), (0, 0)
     upset_deviation, upset_memory = (1, 0.01), (0.9, 0.95)
-    runaway = "T > 360"
+    ruin = "T > 360"
+
+    def ruined(self, truths):
+        return truths[..., 1] > 360
 
     def reward(self, product, _):
         return product

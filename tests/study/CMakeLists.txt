@@ -1,0 +1,1 @@
+inlier_program(reference_planner reference_planner.cpp inlier::pipeline)
