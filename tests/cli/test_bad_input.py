@@ -36,6 +36,8 @@ def test_a_fault_in_the_config(settings, cause, small_config, tmp_path):
 
 TEXTS = {
     "not valid JSON": b'{"seed": 1,,}',
+    "comma after the last item": b'{"seed": 1,}',
+    "Remove any comma": b'{"agent": {"hidden": [8,]}}',
     "given twice": b'{"seed": 1, "seed": 2}',
     "not UTF-8": '{"seed": 1}'.encode("utf-16"),
     "needs 'data'": b"{}",

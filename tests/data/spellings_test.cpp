@@ -69,6 +69,11 @@ TEST_F(Spellings, OtherCellsSettleADoubtfulMark) {
   EXPECT_THAT(refusal("x;u\n1,125;1\n2;2\n"), HasSubstr("row 1: the comma in '1,125'"));
 }
 
+TEST_F(Spellings, ALabelIsTheSameWithEitherKindOfSpace) {
+  const Logs logs = read("episode,x,u\nrun A,1,2\nrun\u00a0A,2,3\nrun B,3,4\nrun B,4,5\n");
+  EXPECT_EQ(logs.data.episodes.size(), 2);
+}
+
 TEST_F(Spellings, OffIsZeroOnlyForASwitch) {
   const Logs logs = read("x,u\n5,ON\n6,off\nOff,on\n7,True\n");
   EXPECT_THAT(column_of(logs, 0), ElementsAre(5, 6, 7));

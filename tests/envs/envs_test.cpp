@@ -31,6 +31,8 @@ TEST(Pendulum, AboutOneInSevenOfGymnasiumsStartsOutsideTheBandIsDoomed) {
 TEST(Expression, EvaluatesAsWrittenAndRefusesWhatWouldBeMisread) {
   const std::vector<std::string> names = {"x", "speed"};
   EXPECT_EQ(Expression("-x^2 + (speed >= 1) * (x == 3)", names, "")(std::array{3.0F, 1.0F}), -8);
+  const std::string pasted = "\u2212x\u00a0\u2013\u00a02\u00d7speed";
+  EXPECT_EQ(Expression(pasted, names, "")(std::array{3.0F, 1.0F}), -5);
   for (const auto& [text, words] :
        std::map<std::string, std::string>{{"x = 1", "'=='"},
                                           {"0,5*x", "decimals"},

@@ -52,7 +52,11 @@ class Inspector {
   [[nodiscard]] bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
                                  const Json::exception& error) const {
     const std::string_view message = error.what();
-    throw InputError("{}: not valid JSON:{:.300}", source_, message.substr(message.find(']') + 1));
+    const bool after_comma = message.ends_with("unexpected '}'; expected string literal") ||
+                             message.ends_with("unexpected ']'; expected '[', '{', or a literal");
+    throw InputError("{}: not valid JSON:{:.300}.{}", source_,
+                     message.substr(message.find(']') + 1),
+                     after_comma ? " Remove any comma after the last item." : "");
   }
 
  private:

@@ -25,7 +25,9 @@ void screen(Column& column, Kind kind, const Cells& cells, const std::string& pl
   }
 
   if (missing == 0) return;
-  const char* const expected = kind == Kind::time ? "time" : "number";
+  const char* const expected = kind == Kind::time    ? "time"
+                               : kind == Kind::label ? "label"
+                                                     : "number";
   const std::string example =
       column.words > 0 ? fmt::format("'{}' in row {}", column.first_word, column.first_word_row)
                        : fmt::format("row {}", first_missing);

@@ -28,7 +28,8 @@ double TextColumn::read(std::string_view cell) {
   if (kind_ == Kind::label) {
     // 1 and 1.0 are the same label.
     const auto number = cell.size() <= kExactDigits ? parse_number(cell) : std::nullopt;
-    return number ? number->value : static_cast<double>(fingerprint(cell) >> 11);
+    if (number) return number->value;
+    return static_cast<double>(fingerprint(replaced(cell, "\u00a0", " ")) >> 11);
   }
   if (kind_ == Kind::time &&
       (column_.in_seconds || cell.size() == kCompactStamp || !parse_number(cell))) {

@@ -23,6 +23,19 @@ bool assigns(const std::string& text) {
   return false;
 }
 
+// A formula that was pasted from a document has characters that only look like ours.
+std::string as_typed(std::string text) {
+  for (const auto& [pasted, typed] : {std::pair<std::string_view, const char*>("\u00a0", " "),
+                                      {"\u2212", "-"},
+                                      {"\u2013", "-"},
+                                      {"\u00d7", "*"}}) {
+    for (auto at = text.find(pasted); at != std::string::npos; at = text.find(pasted, at)) {
+      text.replace(at, pasted.size(), typed);
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 struct Expression::State {
@@ -46,7 +59,7 @@ Expression::Expression(const std::string& text, std::vector<std::string> names,
   try {
     if (std::ranges::find(names, "pi") == names.end()) parser.DefineConst("pi", std::numbers::pi);
     for (std::size_t i = 0; i < names.size(); ++i) parser.DefineVar(names[i], &state_->values[i]);
-    parser.SetExpr(text);
+    parser.SetExpr(as_typed(text));
     for (const auto& [name, address] : parser.GetUsedVar()) {
       if (address == nullptr) {
         throw InputError("{}: unknown name '{}'. {}", source, name, suggest(name, names));
