@@ -132,8 +132,10 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
       ->check(CLI::Range(1, 100));
   add_threads(command, reproduce.threads);
 
-  add(app, chosen, "list", "Environments, densities and agents, with their keys and defaults",
-      [&] { return list_command(registry); });
+  bool list_json = false;
+  add(app, chosen, "list", "Environments, densities and agents, with their keys and defaults", [&] {
+    return list_command(list_json, registry);
+  })->add_flag("--json", list_json, "Print JSON");
 
   std::vector<std::string> kinds;
   add(app, chosen, "contracts", "Check that kinds keep the promises that a job relies on",

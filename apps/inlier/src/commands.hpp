@@ -63,6 +63,6 @@ int export_command(const ExportArguments& arguments);
 
 int act_command(const std::string& folder);
 int contracts_command(const std::vector<std::string>& kinds, const Registry& registry);
-int list_command(const Registry& registry);
+int list_command(bool json, const Registry& registry);
 
 }  // namespace inlier::cli

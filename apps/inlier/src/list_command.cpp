@@ -4,45 +4,78 @@
 namespace inlier::cli {
 namespace {
 
-void print_keys(const std::vector<KeyHelp>& keys) {
+Json json_of(const std::vector<KeyHelp>& keys) {
+  Json list = Json::array();
   for (const auto& [path, value, help] : keys) {
-    fmt::println("    {:<28} {:<12} {}", path, value == "null" ? "-" : value, help);
+    list.push_back({{"key", path}, {"default", Json::parse(value)}, {"help", help}});
   }
+  return list;
+}
+
+// The keys of a run from logs, less those of its density's and its agent's kinds.
+std::vector<KeyHelp> common_keys(const Registry& registry) {
+  Json config = {{"data", Json::object()}, {"reward", "0"}};
+  std::vector<KeyHelp> keys = Config(config, ".", registry).help;
+  Keys region(nullptr, "density");
+  RegionOptions().keys(region);
+  std::erase_if(keys, [&](const KeyHelp& key) {
+    if (key.path.starts_with("density."))
+      return std::ranges::count(region.help(), key.path, &KeyHelp::path) == 0;
+    return key.path.starts_with("agent.");
+  });
+  std::ranges::find(keys, "reward", &KeyHelp::path)->value = "null";
+
+  config["dynamics"] = {{"kind", "torchscript"}, {"file", "model.pt"}};
+  const Config own_model(config, ".", registry);
+  KeyHelp file = *std::ranges::find(own_model.help, "dynamics.file", &KeyHelp::path);
+  file.value = "null";
+  keys.insert(std::ranges::find(keys, "dynamics.kind", &KeyHelp::path) + 1, file);
+  return keys;
 }
 
 template <class Catalog>
-void print_kinds(const char* title, const char* path, const Catalog& catalog) {
-  fmt::println("\n{} ({}.kind)", title, path);
+Json kinds_of(const Catalog& catalog, const char* section) {
+  Json list = Json::array();
   for (const auto& kind : catalog.kinds()) {
-    fmt::println("  {}: {}", kind.name, kind.summary);
-    Keys keys(nullptr, path);
+    Keys keys(nullptr, section);
     kind.read(keys);
-    print_keys(keys.help());
+    list.push_back(
+        {{"kind", kind.name}, {"summary", kind.summary}, {"keys", json_of(keys.help())}});
+  }
+  return list;
+}
+
+std::string text_of(const Json& text) { return text.get<std::string>(); }
+
+void print_keys(const Json& keys) {
+  for (const Json& key : keys) {
+    fmt::println("    {:<28} {:<12} {}", text_of(key["key"]),
+                 key["default"].is_null() ? "-" : key["default"].dump(), text_of(key["help"]));
   }
 }
 
 }  // namespace
 
-int list_command(const Registry& registry) {
-  fmt::println(
-      "Keys and their defaults; a dash means none, or chosen from the data.\n\nEvery run from "
-      "logs");
-  std::vector<KeyHelp> keys =
-      Config({{"data", Json::object()}, {"reward", "0"}}, ".", registry).help;
-  Keys own(nullptr, "density");
-  RegionOptions().keys(own);
-  std::erase_if(keys, [&](const KeyHelp& key) {
-    if (key.path.starts_with("density."))
-      return std::ranges::count(own.help(), key.path, &KeyHelp::path) == 0;
-    return key.path.starts_with("agent.");
-  });
-  for (KeyHelp& key : keys) {
-    if (key.path == "reward") key.value = "null";
+int list_command(bool json, const Registry& registry) {
+  const Json all = {{"keys", json_of(common_keys(registry))},
+                    {"env", kinds_of(registry.environments, "env")},
+                    {"density", kinds_of(registry.densities, "density")},
+                    {"agent", kinds_of(registry.agents, "agent")}};
+  if (json) {
+    fmt::print("{}", to_text(all));
+    return 0;
   }
-  print_keys(keys);
-  print_kinds("Environments", "env", registry.environments);
-  print_kinds("Densities", "density", registry.densities);
-  print_kinds("Agents", "agent", registry.agents);
+  fmt::println("Keys and their defaults; a dash means none, or chosen from the data.");
+  fmt::println("\nEvery run from logs");
+  print_keys(all["keys"]);
+  for (const auto& [section, title] :
+       {std::pair("env", "Environments"), {"density", "Densities"}, {"agent", "Agents"}}) {
+    fmt::println("\n{} ({}.kind)", title, section);
+    for (const Json& kind : all[section]) {
+      fmt::println("  {}: {}", text_of(kind["kind"]), text_of(kind["summary"]));
+      print_keys(kind["keys"]);
+    }
+  }
   return 0;
 }
 

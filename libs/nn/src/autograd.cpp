@@ -1,8 +1,11 @@
+// Defines autograd.hpp and trainable.hpp together, because LibTorch is slow to compile.
 #include "inlier/nn/autograd.hpp"
 
 #include <numbers>
 
+#include "inlier/core/error.hpp"
 #include "inlier/kernels/gaussian.hpp"
+#include "inlier/nn/trainable.hpp"
 
 namespace inlier::nn {
 namespace {
@@ -11,6 +14,12 @@ std::vector<kernels::Layer> layers_of(const kernels::Mlp& mlp) {
   std::vector<kernels::Layer> layers = mlp.hidden;
   layers.push_back(mlp.head);
   return layers;
+}
+
+kernels::Parameters initial_weights(const kernels::Mlp& mlp, Rng rng) {
+  kernels::Parameters weights(mlp.size);
+  mlp.initialise(weights.values.data(), rng);
+  return weights;
 }
 
 }  // namespace
@@ -55,6 +64,67 @@ Squashed squashed_gaussian(const torch::Tensor& head, const torch::Tensor& noise
   // log(1 - tanh(raw)^2), in a form that stays finite where tanh saturates.
   const torch::Tensor stretch = 2 * (std::numbers::ln2 - raw - torch::softplus(-2 * raw));
   return {raw.tanh(), (gaussian - stretch).sum(1)};
+}
+
+torch::Tensor to_tensor(ConstRows rows, torch::Device device) {
+  return tensor(kernels::view_of(rows)).clone().to(device);
+}
+
+void to_rows(const torch::Tensor& values, Rows rows) {
+  torch::Tensor place = tensor(kernels::view_of(rows));
+  if (values.sizes() != place.sizes()) {
+    throw Error("to_rows: a tensor of shape {} does not fit {} rows of {}",
+                c10::str(values.sizes()), rows.rows(), rows.cols());
+  }
+  place.copy_(values.detach());
+}
+
+torch::Tensor normal_like(const torch::Tensor& like, Rng& rng) {
+  kernels::Table draws(1, static_cast<int>(like.numel()));
+  kernels::fill_normal(rng, draws.view());
+  return tensor(draws.view()).clone().view(like.sizes()).to(like.device());
+}
+
+Trainable::Trainable(int inputs, std::span<const int> hidden, int outputs, Rng rng,
+                     torch::Device device)
+    : device_(device),
+      mlp_(inputs, hidden, outputs),
+      weights_(initial_weights(mlp_, rng)),
+      trailing_(weights_.values),
+      network_(mlp_, weights_.values.data(), device),
+      target_(mlp_, trailing_.data(), device) {}
+
+torch::Tensor Trainable::target(const torch::Tensor& inputs) const {
+  const torch::NoGradGuard constant;
+  return target_(inputs);
+}
+
+float Trainable::descend(const torch::Tensor& loss, double rate) {
+  const auto value = loss.item<float>();
+  if (!std::isfinite(value))
+    throw Error("a loss is {}, so training stops. Try a lower rate.", value);
+  network_.differentiate(loss, weights_.gradient.data());
+  weights_.begin_step(rate);
+  weights_.apply();
+  network_ = Network(mlp_, weights_.values.data(), device_);
+  return value;
+}
+
+void Trainable::trail(double tau) {
+  auto behind = Vector::Map(trailing_.data(), std::ssize(trailing_));
+  behind += static_cast<float>(tau) * (Vector::Map(weights_.values.data(), behind.size()) - behind);
+  target_ = Network(mlp_, trailing_.data(), device_);
+}
+
+MlpPolicy Trainable::policy(const Spec& spec, Features features) const {
+  return {spec, std::move(features), mlp_, weights_.values.data()};
+}
+
+void Trainable::checkpoint(Checkpoint& keep) {
+  keep("weights", weights_);
+  keep("target", std::span<float>(trailing_));
+  network_ = Network(mlp_, weights_.values.data(), device_);
+  target_ = Network(mlp_, trailing_.data(), device_);
 }
 
 }  // namespace inlier::nn
