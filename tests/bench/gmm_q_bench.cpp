@@ -2,14 +2,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <chrono>
-
 #include "inlier/agents/gmm_q.hpp"
 #include "inlier/envs/doya_pendulum.hpp"
+#include "measure.hpp"
 
 int main() try {
   using namespace inlier;
-  using Clock = std::chrono::steady_clock;
   const auto plant = std::make_shared<DoyaPendulum>(DoyaPendulum::Options{});
   const Problem problem{.spec = plant->spec(),
                         .discount = GmmQOptions::kDiscount,
@@ -20,12 +18,12 @@ int main() try {
     Metrics unused;
     for (const int last : {12, 60, 120, 240}) {
       const auto first = agent.progress().done + 1;
-      const auto started = Clock::now();
       int decisions = 0;
-      for (; agent.progress().done < last; ++decisions) agent.step(unused);
-      const std::chrono::duration<double, std::micro> taken = Clock::now() - started;
+      const double taken = microseconds_for([&] {
+        for (; agent.progress().done < last; ++decisions) agent.step(unused);
+      });
       entries.push_back(fmt::format(R"("{}, episodes {} to {}": {})", options.preset, first, last,
-                                    taken.count() / decisions));
+                                    taken / decisions));
     }
   }
   fmt::print("{{{}}}\n", fmt::join(entries, ", "));

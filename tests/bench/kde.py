@@ -1,17 +1,16 @@
 """KDE queries beside scikit-learn's, with the error of each against a float64 sum."""
 
-import json
-import subprocess
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.neighbors import KernelDensity
 
-PROGRAM = Path(__file__).parents[2] / "build/release/bin/kde_bench"
+from tests.bench.timing import BIN, measured, row
+
+PROGRAM = BIN / "kde_bench"
 ROUNDS = 3
 Rows = NDArray[np.float32]
 
@@ -35,8 +34,7 @@ def race(work: str, points: Rows, queries: Rows, bandwidth: float, shared: int) 
         points.tofile(files[0])
         queries.tofile(files[1])
         for _ in range(ROUNDS):
-            command = [str(PROGRAM), str(points.shape[1]), str(bandwidth), *files]
-            result = json.loads(subprocess.check_output(command))
+            result = measured(PROGRAM, points.shape[1], bandwidth, *files)
             ours.append(result["query"])
             start = time.perf_counter()
             their_logs = peer.score_samples(queries[:shared])
@@ -46,14 +44,7 @@ def race(work: str, points: Rows, queries: Rows, bandwidth: float, shared: int) 
         f"worst error {np.abs(result['logs'][:shared] - truth).max():.1e} nats, "
         f"theirs {np.abs(their_logs - truth).max():.1e}; our fit {result['fit'] / 1e6:.2f} s"
     )
-    return {
-        "work": work,
-        "peer": "scikit-learn, rtol 1e-3",
-        "unit": "us",
-        "ours": ours,
-        "theirs": theirs,
-        "note": note,
-    }
+    return row(work, "scikit-learn, rtol 1e-3", ours, theirs, note)
 
 
 def compare() -> list[dict[str, Any]]:

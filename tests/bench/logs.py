@@ -1,10 +1,8 @@
 """Reading CSV logs beside pandas, which only parses them: it cuts no episodes."""
 
 import json
-import subprocess
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-PROGRAM = Path(__file__).parents[2] / "build/release/bin/logs_bench"
+from tests.bench.timing import BIN, measured, row
+
+PROGRAM = BIN / "logs_bench"
 ROUNDS = 3
 
 
@@ -35,20 +35,14 @@ def race(work: str, rows: int, observations: int, actions: int, dated: bool) -> 
     with tempfile.TemporaryDirectory() as folder:
         pyarrow.csv.write_csv(pa.table(columns), f"{folder}/log.csv")
         for _ in range(ROUNDS):
-            result = json.loads(subprocess.check_output([PROGRAM, folder, json.dumps(config)]))
+            result = measured(PROGRAM, folder, json.dumps(config))
             ours.append(result["read"])
             start = time.perf_counter()
             frame = pd.read_csv(f"{folder}/log.csv", parse_dates=["time"] if dated else None)
             theirs.append((time.perf_counter() - start) * 1e6)
             assert len(frame) == result["rows"]
-    return {
-        "work": work,
-        "peer": "pandas.read_csv",
-        "unit": "us",
-        "ours": ours,
-        "theirs": theirs,
-        "note": f"checking them {result['check'] / 1e6:.2f} s; peak {result['peak_mb']} MB",
-    }
+    note = f"checking them {result['check'] / 1e6:.2f} s; peak {result['peak_mb']} MB"
+    return row(work, "pandas.read_csv", ours, theirs, note)
 
 
 def compare() -> list[dict[str, Any]]:

@@ -1,18 +1,17 @@
 """Batch EM and mixture queries beside scikit-learn's, from the same start, on one thread."""
 
-import json
-import subprocess
 import tempfile
 import time
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-PROGRAM = Path(__file__).parents[2] / "build/release/bin/mixture_bench"
+from tests.bench.timing import BIN, measured, row
+
+PROGRAM = BIN / "mixture_bench"
 ROUNDS = 3
 STEPS = 5
 
@@ -40,22 +39,17 @@ def race(rows: int, columns: int, units: int) -> list[dict[str, Any]]:
     with tempfile.NamedTemporaryFile() as file, threadpool_limits(1):
         points.tofile(file.name)
         for _ in range(ROUNDS):
-            command = [str(PROGRAM), file.name, str(columns), str(units), str(STEPS)]
-            ours.append(json.loads(subprocess.check_output(command)))
+            ours.append(measured(PROGRAM, file.name, columns, units, STEPS))
             # The difference leaves out what fit() does before and after its steps.
             peer, whole = peer_fit(STEPS)
             their_steps.append((whole - peer_fit(1)[1]) / (STEPS - 1))
             start = time.perf_counter()
             score = peer.score(wide)
             their_queries.append((time.perf_counter() - start) * 1e6 / rows)
-    shared = {
-        "peer": "scikit-learn",
-        "unit": "us",
-        "note": f"float64; mean log densities differ by {abs(score - ours[0]['score']):.0e}",
-    }
+    note = f"float64; mean log densities differ by {abs(score - ours[0]['score']):.0e}"
     shape = f"{rows:,} x {columns}, {units} units"
     return [
-        {"work": f"{work}, {shape}", "ours": [r[key] for r in ours], "theirs": theirs, **shared}
+        row(f"{work}, {shape}", "scikit-learn", [r[key] for r in ours], theirs, note)
         for work, key, theirs in [
             ("Batch EM step", "step", their_steps),
             ("Mixture query", "query", their_queries),

@@ -1,24 +1,16 @@
 // Microseconds to fit a default region, and to measure one state in a batch of 256.
 
-#include <chrono>
-
 #include "../density/logs.hpp"
+#include "measure.hpp"
 
 namespace inlier {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-double microseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-}
-
 Json time_region(const Json& config, const Dataset& data) {
   constexpr int kBatch = 256;
   constexpr int kBatches = 400;
-  auto start = Clock::now();
-  const Region region = fitted(config, data);
-  const double fit = microseconds_since(start);
+  std::optional<Region> region;
+  const double fit = microseconds_for([&] { region.emplace(fitted(config, data)); });
 
   Rng rng(1);
   Matrix states(kBatch * kBatches, data.spec.state_size());
@@ -27,14 +19,15 @@ Json time_region(const Json& config, const Dataset& data) {
   }
   std::vector<float> depth(kBatch);
   std::vector<std::uint8_t> outside(kBatch);
-  start = Clock::now();
-  for (int batch = 0; batch < kBatches; ++batch) {
-    region.measure(states.middleRows(batch * kBatch, kBatch), depth, outside);
-  }
-  const double measure = microseconds_since(start) / static_cast<double>(states.rows());
+  const double measuring = microseconds_for([&] {
+    for (int batch = 0; batch < kBatches; ++batch) {
+      region->measure(states.middleRows(batch * kBatch, kBatch), depth, outside);
+    }
+  });
+  const double measure = measuring / static_cast<double>(states.rows());
   return {{"fit", fit},
           {"measure", measure},
-          {"script_bytes", region.script().data.serialise().size()}};
+          {"script_bytes", region->script().data.serialise().size()}};
 }
 
 }  // namespace

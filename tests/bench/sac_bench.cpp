@@ -4,23 +4,17 @@
 // BACKEND is fused or torch; for `update`, float32 is fused without bfloat16.
 #include <fmt/ranges.h>
 
-#include <chrono>
-
 #include "inlier/agents/sac.hpp"
 #include "inlier/envs/pendulum.hpp"
 #include "inlier/kernels/simd.hpp"
 #include "inlier/nn/runtime.hpp"
 #include "inlier/train/rollouts.hpp"
+#include "measure.hpp"
 
 namespace inlier {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Arguments = std::vector<std::string>;
-
-double seconds_since(Clock::time_point then) {
-  return std::chrono::duration<double>(Clock::now() - then).count();
-}
 
 Problem pendulum(int threads) {
   const auto plant = std::make_shared<Pendulum>(Pendulum::Options{});
@@ -45,10 +39,10 @@ void time_updates(const Arguments& arguments) {
             pendulum(std::stoi(arguments.at(4))), Rng(1));
   Metrics metrics;
   while (agent.progress().done < 20) agent.step(metrics);
-  const auto then = Clock::now();
   int steps = 0;
-  for (; seconds_since(then) < 0.7; ++steps) agent.step(metrics);
-  fmt::println(R"({{"us": {}, "peak_flops": {}}})", seconds_since(then) * 1e6 / steps, peak);
+  double taken = 0;
+  for (; taken < 700'000; ++steps) taken += microseconds_for([&] { agent.step(metrics); });
+  fmt::println(R"({{"us": {}, "peak_flops": {}}})", taken / steps, peak);
 }
 
 // Scoring is left off the clock. A count of 0 steps means until the return reaches -200.
@@ -63,9 +57,9 @@ void time_learning(const Arguments& arguments) {
   std::vector<double> returns;
   double seconds = 0;
   while (kInterval * std::ssize(returns) < (steps > 0 ? steps : agent.progress().total)) {
-    const auto then = Clock::now();
-    for (int step = 0; step < kInterval; ++step) agent.step(metrics);
-    seconds += seconds_since(then);
+    seconds += 1e-6 * microseconds_for([&] {
+                 for (int step = 0; step < kInterval; ++step) agent.step(metrics);
+               });
     returns.push_back(
         score(roll_out(*problem.environment(kEpisodes), kEpisodes, agent.policy(), Rng(rng.bits())))
             .reward);
