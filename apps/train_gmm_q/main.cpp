@@ -52,7 +52,7 @@ void run(const Arguments& arguments) {
 
   const int window = agent.policy().window();
   const Script deployed = nn::deployed_policy(problem.spec, window, best.script(), std::nullopt);
-  write_file(arguments.out / "policy.pt", nn::compile(deployed, window));
+  write_new_file(arguments.out / "policy.pt", nn::compile(deployed, window));
   fmt::print("wrote {}\n", (arguments.out / "policy.pt").string());
 }
 
