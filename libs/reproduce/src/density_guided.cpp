@@ -32,18 +32,6 @@ struct Penalty {
 };
 constexpr std::array<Penalty, 3> kPenalties = {{{2, 0.41}, {10, 0.36}, {30, 0.15}}};
 
-class StochasticSac final : public Policy {
- public:
-  StochasticSac(const Sac& agent, Rng rng) : agent_(agent), rng_(rng) {}
-  [[nodiscard]] int window() const override { return 1; }
-  void act(const History& history, Rows actions) override { agent_.sample(history, rng_, actions); }
-  [[nodiscard]] Script script() const override { return {}; }
-
- private:
-  const Sac& agent_;
-  Rng rng_;
-};
-
 struct KeptTally {
   PendulumTally tally;
   void checkpoint(Checkpoint& keep) { keep("tally", tally); }
@@ -185,7 +173,9 @@ class Experiment {
                .penalty_schedule = PenaltySchedule::constant},
               rng("agent").fork("seed", seed));
     train(agent, {.on_step = on_step, .warn = session_.on_note, .checkpoint = stem});
-    StochasticSac stochastic(agent, rng("actions"));
+    Rng noise = rng("actions");
+    FunctionPolicy stochastic(
+        [&](const History& history, Rows actions) { agent.sample(history, noise, actions); });
     kept.tally = tally_pendulum(stochastic, agent.policy(), test_episodes(), rng("test"));
     Checkpoint::save(kept).save(result_file);
     CheckpointFiles(stem).remove();

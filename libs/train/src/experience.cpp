@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inlier/core/error.hpp"
+#include "inlier/train/penalty_weight.hpp"
 
 namespace inlier {
 
@@ -25,7 +26,7 @@ Experience::Experience(const Problem& problem, int lanes, std::int64_t capacity,
       replay_(capacity),
       newest_(lanes, features_.size(), problem.spec.action_size()),
       actions_(lanes, problem.spec.action_size()),
-      penalty_weight_(schedule_ == PenaltySchedule::constant ? 1 : 0) {}
+      penalty_weight_(first_penalty_weight(schedule_)) {}
 
 void Experience::collect(const Explore& explore, double share, Metrics& metrics) {
   features_.encode(collector_.ready(), newest_.now());
@@ -49,18 +50,11 @@ void Experience::collect(const Explore& explore, double share, Metrics& metrics)
   weigh_penalty(outcome, share, metrics);
 }
 
-// At full weight from the start, the penalty teaches a policy to stand still before it has found
-// anything worth moving for.
 void Experience::weigh_penalty(const Outcome& outcome, double share, Metrics& metrics) {
-  if (schedule_ == PenaltySchedule::ramp) penalty_weight_ = std::min(2 * share, 1.0);
-  if (schedule_ == PenaltySchedule::lagrange) {
-    // Dual ascent towards 1% of steps outside. Each 1% more adds a full weight over the training.
-    constexpr double kAllowed = 0.01;
-    const double outside =
-        static_cast<double>(std::ranges::count(outcome.outside, 1)) / std::ssize(outcome.outside);
-    penalty_weight_ = std::max(0.0, penalty_weight_ + (share - share_) * (outside / kAllowed - 1));
-    metrics.add("train/penalty_weight", penalty_weight_);
-  }
+  const double outside =
+      static_cast<double>(std::ranges::count(outcome.outside, 1)) / std::ssize(outcome.outside);
+  penalty_weight_ = penalty_weight_after(schedule_, penalty_weight_, {share_, share, outside});
+  if (schedule_ == PenaltySchedule::lagrange) metrics.add("train/penalty_weight", penalty_weight_);
   share_ = share;
 }
 

@@ -5,11 +5,10 @@
 #include <numbers>
 
 #include "inlier/core/error.hpp"
+#include "inlier/train/penalty_weight.hpp"
 
 namespace inlier {
 namespace {
-
-constexpr double kAllowedOutside = 0.01;  // The share of steps that `lagrange` aims for.
 
 // Penalties dwarf rewards. Cutting targets off a little below the worst reward's value keeps the
 // edge of the data the worst place, without spending every unit on its cliff.
@@ -72,7 +71,7 @@ GmmQ::GmmQ(const Options& options, const Problem& problem, Rng rng)
       rng_(rng.fork("learning")),
       least_reward_(options.reward_range.empty() ? INFINITY : options.reward_range.front()),
       greatest_reward_(options.reward_range.empty() ? -INFINITY : options.reward_range.back()),
-      penalty_weight_(penalty_schedule_ == PenaltySchedule::constant ? 1 : 0),
+      penalty_weight_(first_penalty_weight(penalty_schedule_)),
       transition_(width_ + state_size_),
       sample_(width_ + 1),
       action_(1, problem.spec.action_size()) {
@@ -253,12 +252,12 @@ int GmmQ::idlest_unit(const Matrix& samples, const Eigen::VectorXd& errors) cons
 
 void GmmQ::end_episode(Metrics& metrics) {
   ++episodes_;
-  if (penalty_schedule_ == PenaltySchedule::ramp) {
-    penalty_weight_ = std::min(2.0 * episodes_ / *options_.episodes, 1.0);
-  } else if (penalty_schedule_ == PenaltySchedule::lagrange) {
-    const double excess = episode_steps_outside_ / (kAllowedOutside * episode_steps_) - 1;
-    penalty_weight_ = std::max(penalty_weight_ + excess / *options_.episodes, 0.0);
-  }
+  const auto total = static_cast<double>(*options_.episodes);
+  penalty_weight_ = penalty_weight_after(
+      penalty_schedule_, penalty_weight_,
+      {.from = (episodes_ - 1) / total,
+       .to = episodes_ / total,
+       .outside = static_cast<double>(episode_steps_outside_) / episode_steps_});
   episode_steps_ = 0;
   episode_steps_outside_ = 0;
   traces_.clear();
