@@ -3,6 +3,7 @@ project(inlier VERSION 0.1.0 LANGUAGES C CXX)
 
 option(INLIER_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(INLIER_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(INLIER_PYTHON "Build the Python package" OFF)
 set(INLIER_LIBRARIES "" CACHE STRING "Build only these libraries, and those that they need")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -22,6 +23,9 @@ endif()
 
 inlier_add_subdirectories(libs)
 inlier_add_subdirectories(apps)
+if(INLIER_PYTHON)
+  add_subdirectory(python)
+endif()
 if(INLIER_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)

@@ -1,4 +1,4 @@
-"""Each carries the message that the command line prints."""
+"""Exceptions. Each carries the message that the command line prints."""
 
 
 class Error(RuntimeError):

@@ -28,7 +28,7 @@ def launch(folder, download):
         "INLIER_MICROMAMBA_URL": download.as_uri(),
     }
     return subprocess.run(
-        [ROOT / "run", "python"], cwd=folder, env=settings, capture_output=True, text=True
+        [ROOT / "run", "exec", "python"], cwd=folder, env=settings, capture_output=True, text=True
     )
 
 
