@@ -38,7 +38,13 @@ def _sweep(arguments: list[str]) -> int:
     add("config", metavar="CONFIG", help="A JSON config")
     add("--grid", action="append", required=True, help="key.path=[JSON, ...]; repeatable")
     add("--out", required=True, metavar="DIR", help="The sweep's folder")
-    add("--set", action="append", dest="settings", metavar="SET", help="key.path=JSON, for every run")
+    add(
+        "--set",
+        action="append",
+        dest="settings",
+        metavar="SET",
+        help="key.path=JSON, for every run",
+    )
     add("--scheduler", dest="client", metavar="ADDRESS", help="In place of a local cluster")
     add("--workers", type=int, help="The local cluster's size; by default, it fills the cores")
     add("--threads", type=int, help="For each run; 1 by default")

@@ -45,7 +45,9 @@ def plain(value: Any, key: str, level: int = 0) -> Any:
         return os.fspath(value)
     if isinstance(value, Mapping):
         prefix = f"{key}." if key else ""
-        return {str(name): plain(item, f"{prefix}{name}", level + 1) for name, item in value.items()}
+        return {
+            str(name): plain(item, f"{prefix}{name}", level + 1) for name, item in value.items()
+        }
     if isinstance(value, list | tuple | range):
         return [plain(item, f"{key}[{i}]", level + 1) for i, item in enumerate(value)]
     if isinstance(value, float) and not math.isfinite(value):

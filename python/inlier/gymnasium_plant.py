@@ -91,7 +91,7 @@ class Lane:
         values: list[float] = np.asarray(observation, float).ravel().tolist()
         if len(values) != self._size or not math.hypot(*values) < LARGEST:
             raise InputError(
-                f"env: it gave the observation {str(values):.200}, where its observation_space "
+                f"env: it gave the observation {values!s:.200}, where its observation_space "
                 f"asks for {self._size} finite numbers."
             )
         return values
@@ -204,7 +204,7 @@ class Lanes:
 def _box(space: gymnasium.Space[Any], role: str) -> Box:
     if not isinstance(space, Box):
         remedy = " Wrap it in FlattenObservation." if role == "observation" else ""
-        raise InputError(f"env: its {role}_space is {str(space):.100}, and must be a Box.{remedy}")
+        raise InputError(f"env: its {role}_space is {space!s:.100}, and must be a Box.{remedy}")
     if not 1 <= space.low.size <= MOST_VALUES[role]:
         raise InputError(
             f"env: its {role}_space holds {space.low.size} values, and the limits are 1 and "

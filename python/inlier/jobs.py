@@ -76,7 +76,9 @@ class Session:
         summary: dict[str, Any] = json.loads(text)
         if self.progress:
             verdict = summary["verdict"]
-            print(f"Verdict: {verdict['status']}", *verdict["reasons"], sep="\n  - ", file=sys.stderr)
+            print(
+                f"Verdict: {verdict['status']}", *verdict["reasons"], sep="\n  - ", file=sys.stderr
+            )
         return summary
 
 

@@ -74,8 +74,9 @@ void bind_configs(py::module_& module) {
   py::class_<HostedPlant>(module, "HostedPlant")
       .def(py::init<HostedPlant::Ranges, HostedPlant::Ranges, HostedPlant::Reset,
                     HostedPlant::Step>());
-  module.def("read_json",
-             [](const fs::path& file) { return to_text(parse_json(read_file(file), file.string())); });
+  module.def("read_json", [](const fs::path& file) {
+    return to_text(parse_json(read_file(file), file.string()));
+  });
   module.def("apply_setting", [](Text config, Text setting) {
     Json json = parse_json(config, "the config");
     apply_setting(json, setting);
@@ -83,13 +84,15 @@ void bind_configs(py::module_& module) {
   });
   py::class_<Config>(module, "Config")
       .def(py::init([](Text json, const fs::path& folder, const OpenPlant& open) {
-        return std::make_unique<Config>(parse_json(json, "the config"), folder, registry_with(open));
+        return std::make_unique<Config>(parse_json(json, "the config"), folder,
+                                        registry_with(open));
       }))
       .def("resolved", [](const Config& config) { return to_text(config.resolved); })
       .def(
           "files_fingerprint",
           [](const Config& config) {
-            const auto logs = read_logs(config.data, config.folder, config.reward_column).fingerprint;
+            const auto logs =
+                read_logs(config.data, config.folder, config.reward_column).fingerprint;
             const std::string& model = config.dynamics.file;
             return model.empty() ? logs : fingerprint(read_file(config.folder / model), logs);
           },
@@ -102,7 +105,8 @@ void bind_jobs(py::module_& module) {
       [](const Texts& arguments, const OpenPlant& open) {
         std::vector<const char*> argv = {"inlier"};
         for (Text argument : arguments) argv.push_back(argument.c_str());
-        const int status = cli::run(static_cast<int>(argv.size()), argv.data(), registry_with(open));
+        const int status =
+            cli::run(static_cast<int>(argv.size()), argv.data(), registry_with(open));
         std::fflush(stdout);
         return status;
       },
@@ -191,7 +195,8 @@ void bind_mixture(py::module_& module) {
   py::class_<Mixture>(module, "Mixture")
       .def(py::init([](const std::vector<double>& floors, const Units& units) {
         Mixture mixture(floors, std::vector<double>(floors.size()));
-        for (const auto& [weight, mean, covariance] : units) mixture.add({weight, mean, covariance});
+        for (const auto& [weight, mean, covariance] : units)
+          mixture.add({weight, mean, covariance});
         return mixture;
       }))
       .def("units",

@@ -21,7 +21,9 @@ def blobs(seed, rows=2000, components=3, columns=2):
     centres = 12 * np.eye(components)[:, :columns] + 12 * np.arange(components)[:, None]
     shapes = np.eye(columns) + 0.4 * rng.normal(size=(components, columns, columns))
     labels = rng.choice(components, rows, p=rng.dirichlet([10] * components))
-    return centres[labels] + np.einsum("nij,nj->ni", shapes[labels], rng.normal(size=(rows, columns)))
+    return centres[labels] + np.einsum(
+        "nij,nj->ni", shapes[labels], rng.normal(size=(rows, columns))
+    )
 
 
 @parametrize_with_checks([KernelDensity(), GaussianMixture(), GaussianMixture(2, n_init=2)])
@@ -43,7 +45,10 @@ def test_the_kde_matches_the_exact_sum_in_any_units(offset, scale):
 @pytest.mark.parametrize("rule", ["scott", "cross-validated"])
 def test_a_kde_fitted_in_parts_or_unpickled_is_the_same(rule):
     rows = blobs(0, 600)
-    whole, parts = KernelDensity(bandwidth=rule, random_state=0), KernelDensity(bandwidth=rule, random_state=0)
+    whole, parts = (
+        KernelDensity(bandwidth=rule, random_state=0),
+        KernelDensity(bandwidth=rule, random_state=0),
+    )
     for part in np.array_split(rows, 7):
         parts.partial_fit(part).score(part)
     for other in parts, pickle.loads(pickle.dumps(whole.fit(rows))):

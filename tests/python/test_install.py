@@ -10,11 +10,15 @@ from tests.support.program import BAND, ROOT
 
 BARE = {"PATH": "/usr/bin:/bin"}
 # The package index's settings and the compiler's cache, but nothing of conda's.
-FOR_PIP = {
-    name: value
-    for name, value in os.environ.items()
-    if not name.startswith(("CONDA", "PYTHON", "CMAKE", "CCACHE_BASEDIR"))
-} | BARE | {"CMAKE_BUILD_PARALLEL_LEVEL": os.environ.get("INLIER_JOBS", "")}
+FOR_PIP = (
+    {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("CONDA", "PYTHON", "CMAKE", "CCACHE_BASEDIR"))
+    }
+    | BARE
+    | {"CMAKE_BUILD_PARALLEL_LEVEL": os.environ.get("INLIER_JOBS", "")}
+)
 
 
 def output(*command, env=BARE, cwd=None):

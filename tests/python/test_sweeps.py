@@ -48,15 +48,21 @@ def distinct_files(folder, stage):
     return len({file.stat().st_ino for file in folder.glob(f"runs/*/checkpoints/{stage}/*")})
 
 
-def test_stages_are_shared_and_a_second_sweep_does_what_is_missing(client, logs, finished, tmp_path):
+def test_stages_are_shared_and_a_second_sweep_does_what_is_missing(
+    client, logs, finished, tmp_path
+):
     rewards = [config_for(logs)["reward"], "-abs(theta) * (omega<9)"]
     grid = {"reward": rewards, "seed": range(1, 3)}
     result = inlier.sweep(config_for(logs), grid, out=tmp_path, client=client)
     assert weights(result.runs[0]["folder"]) == weights(finished.folder)
-    counts = [distinct_files(tmp_path, stage) for stage in ("dynamics", "density", "clone", "agent")]
+    counts = [
+        distinct_files(tmp_path, stage) for stage in ("dynamics", "density", "clone", "agent")
+    ]
     assert counts == [2, 2, 2, 4]
 
-    returns = [inlier.load(run["folder"]).summary["score"]["policy"]["return"] for run in result.runs]
+    returns = [
+        inlier.load(run["folder"]).summary["score"]["policy"]["return"] for run in result.runs
+    ]
     means = np.reshape([entry["mean"] for entry in returns], (2, 2))
     with (tmp_path / "sweep.csv").open() as file:
         table = list(csv.DictReader(file))
