@@ -53,7 +53,8 @@ def _sweep(arguments: list[str]) -> int:
     options = vars(parser.parse_args(arguments))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        result = inlier.sweep(**options | {"grid": _grid(options["grid"])})
+        options["grid"] = _grid(options["grid"])
+        result = inlier.sweep(**options)
     except KeyboardInterrupt:
         print("inlier: interrupted; run the same command to resume", file=sys.stderr)
         return 130

@@ -25,7 +25,7 @@ class RunEnv(gymnasium.Env[Floats, Floats], EzPickle):
     """The reward is the config's, less the penalty. Everything is in the log's units."""
 
     def __init__(self, folder: Path | str, learned: bool) -> None:
-        EzPickle.__init__(self, folder, learned)  # type: ignore[no-untyped-call]
+        EzPickle.__init__(self, folder, learned)
         self.spec = EnvSpec(
             "inlier/Run-v0",
             "inlier.environment:RunEnv",

@@ -86,7 +86,7 @@ class KernelDensity(DensityMixin, BaseEstimator):  # type: ignore[misc]
             self._seed = draw_seeds(self.random_state, 1)[0]
         self._batches.append(rows)
         self._width = self.bandwidth
-        vars(self).pop("_index", None)
+        self.__dict__.pop("_index", None)
 
     @cached_property
     def _index(self) -> tuple[_native.Kde, Standardisation]:

@@ -93,7 +93,7 @@ def _shown(rows: list[dict[str, Any]]) -> _native.Table:
 
 def _as_csv(rows: list[dict[str, Any]]) -> str:
     text = io.StringIO()
-    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
     csv.writer(text).writerows([_csv_cell(value) for value in line] for line in lines)
     return text.getvalue()
 

@@ -130,7 +130,8 @@ def test_a_script_needs_no_main_guard_and_may_define_its_own_environment(tmp_pat
 import gymnasium, inlier
 def make():
     return gymnasium.make("Pendulum-v1", max_episode_steps=2)
-print(inlier.sweep({"env": make, "agent": {"updates": 5}}, {"seed": [1, 2]}, "out").table[0]["runs"])
+result = inlier.sweep({"env": make, "agent": {"updates": 5}}, {"seed": [1, 2]}, "out")
+print(result.table[0]["runs"])
 """)
     assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path) == b"2\n"
 
