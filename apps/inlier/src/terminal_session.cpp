@@ -6,7 +6,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "progress.hpp"
+#include "inlier/cli/progress.hpp"
 
 namespace inlier::cli {
 namespace {

@@ -17,7 +17,8 @@ void rebase_paths(Json& paths, const std::filesystem::path& from, const std::fil
   for (Json& path : paths) {
     const std::filesystem::path given = path.get<std::string>();
     if (given.is_absolute()) continue;
-    path = (std::filesystem::relative(from, to) / given).lexically_normal().string();
+    const auto whole = (std::filesystem::weakly_canonical(from) / given).lexically_normal();
+    path = whole.lexically_relative(std::filesystem::canonical(to)).string();
   }
 }
 

@@ -55,6 +55,7 @@ std::string Stages::find_or_make(const std::string& stage, const Json& inputs, c
                                  const Restore& restore) {
   const std::string key = key_of(Json{inputs, session_.hardware.device, kStageFormat});
   const fs::path file = folder_ / stage / (key + ".safetensors");
+  if (session_.before_stage) session_.before_stage(file);
   // Training that one release began and another ended could be repeated by neither.
   const std::string unfinished = key + "." INLIER_VERSION ".unfinished";
   const bool redo = std::ranges::count(session_.redo, stage) > 0;

@@ -21,6 +21,8 @@ struct Session {
   std::function<void(std::string_view stage, const Progress&, std::string_view detail)> on_progress;
   /// Optional.
   std::function<void(const std::string&)> on_note;
+  /// Optional. Called with the file that is to hold a stage's result, which it may supply.
+  std::function<void(const std::filesystem::path&)> before_stage;
 };
 
 // The next three return the summary: `data`, `verdict` and the figures measured.
