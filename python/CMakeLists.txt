@@ -16,6 +16,7 @@ set_target_properties(inlier_python PROPERTIES
 
 if(SKBUILD)
   install(TARGETS inlier_python DESTINATION inlier COMPONENT python)
+  install(FILES inlier.pth DESTINATION . COMPONENT python)
   return()
 endif()
 

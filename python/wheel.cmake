@@ -23,6 +23,7 @@ foreach(package IN LISTS packages)
   endif()
 endforeach()
 
+set(ENV{PATH} "${prefix}/bin:$ENV{PATH}")  # HDF5 is found by running its compiler wrapper.
 set(CMAKE_PREFIX_PATH ${prefix} CACHE PATH "" FORCE)
 set(CMAKE_C_COMPILER ${prefix}/bin/cc CACHE FILEPATH "" FORCE)
 set(CMAKE_CXX_COMPILER ${prefix}/bin/c++ CACHE FILEPATH "" FORCE)

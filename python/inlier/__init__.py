@@ -1,15 +1,13 @@
 """Learns a controller from a plant's logs, and keeps it where the data is."""
 
+# ruff: noqa: E402 - the extension is loaded before any module imports it.
+
 import importlib
 from typing import TYPE_CHECKING
 
-try:
-    from inlier._native import version as __version__
-except ImportError as error:
-    raise ImportError(
-        f"{error}. inlier needs the conda-forge libraries that it was built with. Install it in "
-        "such an environment, or build it again in this one: see docs/python.md."
-    ) from error
+from inlier.loading import load_extension
+
+__version__ = load_extension()
 
 from inlier.errors import Error, InputError
 from inlier.jobs import check, fit, run

@@ -13,6 +13,7 @@ type OpenPlant = Callable[[str, str], HostedPlant]
 type Unit = tuple[float, Doubles, Doubles]
 
 version: str
+torch_version: str
 
 class HostedPlant:
     def __init__(

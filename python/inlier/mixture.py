@@ -52,7 +52,7 @@ class GaussianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         n_components: int | None = 1,
         *,
         tol: float = 1e-3,
-        reg_covar: float = 1e-6,
+        reg_covar: float = 1e-8,
         max_iter: int = 100,
         n_init: int = 5,
         forgetting: float = 1.0,

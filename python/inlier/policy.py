@@ -13,7 +13,7 @@ from inlier.errors import InputError
 
 
 def state_columns(spec: dict[str, Any]) -> list[dict[str, Any]]:
-    return [*spec["observations"], *spec["disturbances"], *spec["setpoints"]]
+    return [*spec["observations"], *spec["disturbances"], *spec.get("setpoints", [])]
 
 
 class Policy:

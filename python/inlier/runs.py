@@ -51,7 +51,7 @@ class Run:
         return RunEnv(self.folder, learned=not plant)
 
     def evaluate(
-        self, env: Any = None, *, episodes: int = 1000, seed: int = 0, count: str = ""
+        self, env: Any = None, *, episodes: int = 1000, seed: int = 1, count: str = ""
     ) -> dict[str, Any]:
         """Scores the policy where the run was scored, or on `env`, given as in a config.
 

@@ -4,14 +4,12 @@ import itertools
 import json
 import math
 import os
+import queue
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import distributed
 
 from inlier import _native
 from inlier.cluster import connected
@@ -140,31 +138,42 @@ def _files_read(config: dict[str, Any]) -> str:
 
 def _perform(
     tasks: list[Task], client: Any, workers: int, say: Callable[[str], None]
-) -> dict[str, BaseException]:
+) -> dict[str, Exception]:
     """Returns the error of each run that failed."""
     failures = {}
+    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
     # Runs that share a seed share stages. Apart in the queue, they seldom wait for each other.
-    queue = sorted(tasks, key=lambda task: json.dumps(task.settings | {"seed": 0}))
+    ordered = sorted(tasks, key=lambda task: json.dumps(task.settings | {"seed": 0}))
     with connected(client, min(workers, len(tasks))) as (cluster, check_workers):
-        pending = {
-            cluster.submit(task.perform, pure=False, priority=-place): task
-            for place, task in enumerate(queue)
-        }
+        pending = {}
         try:
+            for place, task in enumerate(ordered):
+                future = cluster.submit(task.perform, pure=False, priority=-place)
+                future.add_done_callback(ended.put)
+                pending[future] = task
             while pending:
-                check_workers()
-                with suppress(TimeoutError):
-                    distributed.wait(list(pending), 1, "FIRST_COMPLETED")
-                for future in [future for future in pending if future.done()]:
-                    task = pending.pop(future)
-                    # The receipt counts, because a worker may die between it and its answer.
-                    if not task.is_done():
-                        failures[task.name] = future.exception() or Error("it left no result.")
-                    ending = failures.get(task.name, "done")
-                    say(f"[{len(tasks) - len(pending)}/{len(tasks)}] {task.name}: {ending}")
+                try:
+                    future = ended.get(timeout=1)
+                except queue.Empty:
+                    check_workers()
+                    continue
+                task = pending.pop(future)
+                # The receipt counts, because a worker may die between it and its answer.
+                if not task.is_done():
+                    failures[task.name] = _failure_of(future)
+                ending = failures.get(task.name, "done")
+                say(f"[{len(tasks) - len(pending)}/{len(tasks)}] {task.name}: {ending}")
         finally:
             cluster.cancel(list(pending))
     return failures
+
+
+def _failure_of(future: Any) -> Exception:
+    try:
+        future.result()
+    except Exception as error:
+        return error
+    return Error("a worker finished it, but its result cannot be seen from here.")
 
 
 def _outcome(task: Task, metric: Metric, failed: bool) -> dict[str, Any]:

@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
+#include <torch/headeronly/version.h>  // Macros only.
 
 #include <atomic>
 
@@ -264,6 +265,7 @@ PYBIND11_MODULE(_native, module) {
   using namespace inlier::python;
   py::register_local_exception_translator(translate);
   module.attr("version") = INLIER_VERSION;
+  module.attr("torch_version") = fmt::format("{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR);
   bind_configs(module);
   bind_jobs(module);
   bind_finished_runs(module);

@@ -17,7 +17,7 @@ def config_for(files, **more):
             "actions": ["torque"],
         },
         "reward": f"-{COST}",
-        "density": {"on": ["theta"]},
+        "density": {"on": ["theta"], "bandwidth": 0.05},
         "dynamics": {"members": 2, "updates": 100, "window": 2, "units": 8},
         "agent": {"updates": 100, "hidden": [16], "warmup": 1000},
         "polish": {"updates": 0},

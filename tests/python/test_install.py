@@ -1,8 +1,10 @@
 """The package as pip installs it, outside the checkout and with a bare environment."""
 
 import os
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -62,15 +64,19 @@ assert torch.allclose(inlier.load("run").policy(state), torch.jit.load("run/poli
 
 
 @pytest.mark.full
-def test_a_wheel_runs_the_main_job_with_numpy_alone(tmp_path):
+def test_a_wheel_runs_the_main_job_with_numpy_alone_and_then_beside_pypis_builds(tmp_path):
     output(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT, env=FOR_PIP)
     programs = new_environment(tmp_path)
     output(programs / "pip", "install", *tmp_path.glob("*.whl"), env=FOR_PIP)
     require_main_job(programs, tmp_path)
+    torch = f"torch=={version('torch').rsplit('.', 1)[0]}.*"
+    output(programs / "pip", "install", "--no-compile", "--no-cache-dir", "pyarrow", torch, env=FOR_PIP)
+    require_any_import_order(programs, tmp_path)
+    shutil.rmtree(programs.parent)  # PyPI's torch takes gigabytes.
 
 
 @pytest.mark.full
-def test_a_git_url_runs_the_main_job_beside_torch_and_pyarrow(tmp_path):
+def test_a_git_url_runs_the_main_job_beside_condas_torch_and_pyarrow(tmp_path):
     programs = new_environment(tmp_path, "--system-site-packages")
     output(programs / "pip", "install", f"git+{ROOT.as_uri()}", env=FOR_PIP)
     require_main_job(programs, tmp_path)
@@ -84,6 +90,6 @@ def test_a_python_without_the_libraries_is_told_what_to_install(tmp_path):
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode != 0
     assert "conda create" in result.stderr and "'libarrow'" in result.stderr
-    assert "pytest" not in result.stderr
+    assert "gtest" not in result.stderr
     command[1] = f"-DPython_EXECUTABLE={sys.executable}"
     assert subprocess.run(command, cwd=ROOT).returncode == 0

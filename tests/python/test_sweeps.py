@@ -1,6 +1,7 @@
 """Sweeps, on real schedulers and workers on loopback."""
 
 import csv
+import html
 import os
 import shutil
 import signal
@@ -70,7 +71,7 @@ def test_stages_are_shared_and_a_second_sweep_does_what_is_missing(
     assert [float(row["iqm"]) for row in table] == pytest.approx(means.mean(1))
     assert [float(row["low"]) for row in table] == pytest.approx(means.min(1))
     page = (tmp_path / "report.html").read_text()
-    assert "omega&lt;9" in page and "omega<9" not in page and page.count('class="chart"') == 1
+    assert "omega<9" in html.unescape(page) and "omega<9" not in page and page.count('class="chart"') == 1
 
     before = stamps(tmp_path)
     shutil.rmtree(lost := result.runs[1]["folder"])
@@ -113,7 +114,7 @@ def test_the_command_keeps_to_loopback_and_stops_its_workers_at_ctrl_c(log_file,
     command += ["--grid", "seed=[1]", "--set", "agent.updates=1e9", "--set", "agent.warmup=10"]
     with psutil.Popen(command) as process:
         try:
-            wait_until(lambda: list(tmp_path.glob("sweep/runs/*/checkpoints/clone/*")))
+            wait_until(lambda: process.poll() or list(tmp_path.glob("sweep/runs/*/*/clone/*")))
             family = [process, *process.children(recursive=True)]
             sockets = [socket for member in family for socket in member.net_connections()]
         finally:
