@@ -138,8 +138,8 @@ TEST(Penalised, EachKindChargesOnlyNearAndBeyondTheEdge) {
   const RewardRange rewards{.mean = -3, .span = 2, .worst = -7};
   const auto outcome_of = [&](const std::string& kind) {
     Collector collector(
-        penalised(make_model_environment(counting_from({-1, 50}, "x < 0 ? sqrt(x) : 0"), 2), 2,
-                  region, {.kind = kind}, rewards, 0.9),
+        Penalty(region, {.kind = kind}, rewards, 0.9)
+            .around(make_model_environment(counting_from({-1, 50}, "x < 0 ? sqrt(x) : 0"), 2), 2),
         2, 1, Rng(1));
     Metrics metrics;
     collector.ready();

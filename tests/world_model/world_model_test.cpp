@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "inlier/envs/mismatch.hpp"
 #include "inlier/kernels/gaussian.hpp"
 #include "inlier/kernels/simd.hpp"
 #include "inlier/train/train.hpp"
-#include "inlier/world_model/delay.hpp"
 #include "inlier/world_model/ensemble_trainer.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
@@ -50,42 +50,53 @@ TEST(FusedLstm, TheGradientAgreesWithLibTorchOnEachTarget) {
 }
 
 // A function of the window, its slopes by hand, and its slopes by central differences.
-TEST(PullBack, AgreesWithFiniteDifferencesForTheModelAndTheFeatures) {
+TEST(PullBack, AgreesWithFiniteDifferencesForTheModelItsMismatchAndTheFeatures) {
   constexpr int kWindow = 6;
-  const Spec spec{
-      {Variable::radians("a"), Variable::between("x", -3, 5)}, {}, {Variable::between("u", 0, 2)}};
+  constexpr int kRows = 8;
+  const Spec spec{.observations = {Variable::radians("a"), Variable::between("x", -3, 5)},
+                  .actions = {Variable::between("u", 0, 2)},
+                  .setpoints = {Variable::between("goal", -1, 1)},
+                  .targets = {{.observation = 1, .source = 2, .slope = 0.1}}};
   Rng rng(1);
   const auto random = [&](int rows, int cols) -> Matrix {
     return Matrix::NullaryExpr(rows, cols,
-                               [&] { return static_cast<float>(rng.uniform(-0.5, 0.5)); });
+                               [&] { return static_cast<float>(rng.uniform(-0.2, 0.2)); });
   };
-  const auto model = std::make_shared<LstmModel>(LinearModel(spec, kWindow), 9);
+  const auto model = std::make_shared<LstmModel>(LinearModel(spec.plant(), kWindow), 9);
   model->lstm.initialise(model->parameters.data(), rng);
   model->lstm.head.randomise(model->parameters.data(), 1, rng);
-  model->linear.weights = 0.1F * random(2, 4 * kWindow);
+  model->linear.weights = random(2, 4 * kWindow);
   model->output_scale << 0.5, 2;
   Features features(spec, kWindow);
-  const Matrix rows = random(kWindow, 3);
-  const Matrix d_next = random(1, 2);
+  const Matrix d_next = 4 * random(1, 2);
   const Matrix d_features = random(1, features.size());
 
-  History history(spec, 1, kWindow);
-  const auto value_at = [&](int index, float shift) {
-    Matrix moved = rows;
-    moved.data()[index] += shift;
-    history.start(0, moved, kWindow);
-    Matrix next(1, 2);
-    Matrix seen(1, features.size());
-    delayed(model, spec, 2)->predict(history, 0, next);
-    features.encode(history, seen);
-    return next.cwiseProduct(d_next).sum() + seen.cwiseProduct(d_features).sum();
-  };
-  value_at(0, 0);
-  Matrix slopes = Matrix::Zero(1, rows.size());
-  DelayedPullBack(model, spec, 2, 1)(history, d_next, slopes);
-  features.pull_back(history.last(0, kWindow), row_span(d_features, 0), slopes.data());
-  for (int i = 0; i < rows.size(); ++i) {
-    EXPECT_NEAR(slopes(0, i), (value_at(i, 0.01F) - value_at(i, -0.01F)) / 0.02F, 3e-4) << i;
+  History history(spec, 1, kRows);
+  Mismatch mismatch(spec, 1, kWindow, {.offset = 0.2, .delay = 3});
+  for (int draw = 0; draw < 8; ++draw) {
+    Matrix rows = random(kRows, 4);
+    mismatch.draw(0, rng, rows);
+    const auto value_at = [&](int index, float shift) {
+      Matrix moved = rows;
+      moved.data()[index] += shift;
+      history.start(0, moved, kRows);
+      Matrix next(1, 2);
+      Matrix seen(1, features.size());
+      model->predict(mismatch.received(history), 0, next);
+      features.encode(history, seen);
+      return next.cwiseProduct(d_next).sum() + seen.cwiseProduct(d_features).sum();
+    };
+    value_at(0, 0);
+    Matrix d_received = Matrix::Zero(1, 3 * kWindow);
+    LstmPullBack(model, 1)(mismatch.received(history), d_next, d_received);
+    Matrix slopes = Matrix::Zero(1, rows.size());
+    mismatch.pull_back(d_received, slopes);
+    features.pull_back(history.last(0, kWindow), row_span(d_features, 0),
+                       &slopes(0, 4 * (kRows - kWindow)));
+    for (int i = 0; i < rows.size(); ++i) {
+      if (i % 4 == 2) continue;  // Nothing moves a set-point.
+      EXPECT_NEAR(slopes(0, i), (value_at(i, 0.01F) - value_at(i, -0.01F)) / 0.02F, 3e-4) << i;
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "commands.hpp"
+#include "inlier/nn/deployed.hpp"
 #include "inlier/pipeline/finished_run.hpp"
 
 namespace inlier::cli {
@@ -37,10 +38,31 @@ float reading(const std::string& cell) {
   return cell.empty() || *end != '\0' ? NAN : value;
 }
 
+std::string described(int alarms, const Spec& spec) {
+  if (alarms == 0) return "all is well again, and the policy acts";
+  std::vector<std::string> parts;
+  if ((alarms & nn::kMissing) != 0) parts.emplace_back("a reading is missing");
+  if ((alarms & nn::kOutside) != 0) parts.emplace_back("the state is outside the data");
+  if ((alarms & nn::kOutOfRange) != 0) {
+    std::vector<std::string> ranges;
+    for (const Variable& setpoint : spec.setpoints)
+      ranges.push_back(fmt::format("{} is held to {:.6g} to {:.6g}", setpoint.name, setpoint.low,
+                                   setpoint.high));
+    parts.push_back(fmt::format("a set-point is out of range ({})", fmt::join(ranges, ", ")));
+  }
+  return fmt::format("{}; the {} acts", fmt::join(parts, ", and "),
+                     (alarms & nn::kFallback) != 0 ? "fallback" : "policy still");
+}
+
 }  // namespace
 
-int act_command(const std::string& folder) {
-  const std::unique_ptr<nn::ScriptPolicy> policy = load_run_policy(folder);
+int act_command(const ReplayArguments& arguments, const Registry& registry) {
+  const std::unique_ptr<nn::ScriptPolicy> policy = load_run_policy(arguments.folder);
+  if (!arguments.logs.empty()) {
+    hand_over(*policy, read_new_logs(load_run_config(arguments.folder, registry),
+                                     {arguments.logs, arguments.join})
+                           .data);
+  }
   std::vector<std::string> names = policy->spec().names();
   names.resize(policy->spec().state_size());
   // A first line that names every input is a header, and says where each one is.
@@ -49,6 +71,7 @@ int act_command(const std::string& folder) {
 
   std::int64_t number = 0;
   bool first = true;
+  int alarms = 0;
   for (std::string line; std::getline(std::cin, line);) {
     ++number;
     const std::vector<std::string> cells = cells_of(line);
@@ -68,7 +91,10 @@ int act_command(const std::string& folder) {
       state(0, j) = reading(cells[std::ranges::find(header, names[j]) - header.begin()]);
     }
     const Matrix action = policy->forward(state);
-    const bool in_data = policy->in_data(state).value_or(std::vector{state.allFinite()}).front();
+    const int before = std::exchange(alarms, policy->status(state).front());
+    if (alarms != before)
+      fmt::println(stderr, "line {}: {}.", number, described(alarms, policy->spec()));
+    const bool in_data = (alarms & (nn::kMissing | nn::kOutside)) == 0;
     fmt::println("{},{:d}", fmt::join(row_span(action, 0), ","), in_data);
     std::fflush(stdout);
   }

@@ -102,12 +102,29 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
                       "Count the episodes in which this expression ever holds");
   command->add_flag("--json", evaluate.json, "Print JSON");
 
-  std::string folder;
-  add(app, chosen, "act",
-      "Answer each row of observations on standard input with actions and in_data",
-      [&] { return act_command(folder); })
-      ->add_option("DIR", folder, "The run's folder")
+  const char* const join_help = "Further files of the same period, as in data.join";
+  ReplayArguments act;
+  command = add(app, chosen, "act",
+                "Answer each row of observations on standard input with actions and in_data",
+                [&] { return act_command(act, registry); });
+  command->add_option("DIR", act.folder, "The run's folder")->required();
+  command
+      ->add_option("--hand-over", act.logs,
+                   "A log that ends with the plant's present action, to take over from")
+      ->expected(1);
+  command->add_option("--join", act.join, join_help)->allow_extra_args(false);
+
+  ShadowArguments shadow;
+  command = add(app, chosen, "shadow", "Replay a new log beside the policy, with no control",
+                [&] { return shadow_command(shadow, registry); });
+  command->add_option("DIR", shadow.replay.folder, "The run's folder")->required();
+  command->add_option("LOG", shadow.replay.logs, "Logs with the columns of the run's own")
       ->required();
+  command->add_option("--join", shadow.replay.join, join_help)->allow_extra_args(false);
+  command->add_option("--setpoint", shadow.setpoints, "NAME=VALUE or NAME=COLUMN")
+      ->allow_extra_args(false);
+  command->add_option("--out", shadow.out, "The page to write; DIR/shadow.html by default");
+  command->add_flag("--json", shadow.json, "Print JSON");
 
   ExportArguments exported;
   command = add(app, chosen, "export", "Write a run's policy as one C99 header",

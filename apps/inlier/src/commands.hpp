@@ -19,6 +19,8 @@ struct JobArguments {
   double checkpoint_seconds = 30;
   bool json = false;
 };
+void print_logs(const Json& summary);
+void print_verdict(const Json& summary);
 int check_command(const JobArguments& arguments, const Registry& registry);
 int fit_command(const JobArguments& arguments, const Registry& registry);
 int run_command(const JobArguments& arguments, const Registry& registry);
@@ -61,7 +63,22 @@ struct ExportArguments {
 };
 int export_command(const ExportArguments& arguments);
 
-int act_command(const std::string& folder);
+struct ReplayArguments {
+  std::string folder;
+  std::vector<std::string> logs;
+  std::vector<std::string> join;
+};
+/// `arguments.logs` is empty, or holds the rows before the hand-over.
+int act_command(const ReplayArguments& arguments, const Registry& registry);
+
+struct ShadowArguments {
+  ReplayArguments replay;
+  std::vector<std::string> setpoints;
+  std::string out;
+  bool json = false;
+};
+int shadow_command(const ShadowArguments& arguments, const Registry& registry);
+
 int contracts_command(const std::vector<std::string>& kinds, const Registry& registry);
 int list_command(bool json, const Registry& registry);
 

@@ -13,15 +13,6 @@ namespace fs = std::filesystem;
 
 std::string shown(const Json& value) { return value.is_number() ? report::number(value, 4) : "-"; }
 
-void print_logs(const Json& summary) {
-  const Json& data = summary["data"];
-  fmt::println("Logs: {} rows, {} episodes, {} transitions", data["rows"].dump(),
-               data["episodes"].dump(), data["transitions"].dump());
-  for (const auto& [reason, count] : data["dropped"].items()) {
-    fmt::println("  dropped {}: {}", count.dump(), reason);
-  }
-}
-
 void print_columns(const Json& columns) {
   fmt::println("  {:<20} {:>12} {:>12} {:>12}", "", "min", "mean", "max");
   for (const auto& [name, column] : columns.items()) {
@@ -59,9 +50,7 @@ int print_summary(const Json& summary, const JobArguments& arguments) {
     for (const Json& note : summary["notes"]) fmt::println("Note: {}", note.get<std::string>());
   }
   if (summary.contains("forecast_rmse")) print_forecasts(summary["forecast_rmse"]);
-  fmt::println("Verdict: {}", status);
-  for (const Json& reason : summary["verdict"]["reasons"])
-    fmt::println("  - {}", reason.get<std::string>());
+  print_verdict(summary);
   if (!arguments.out.empty()) print_report_path(arguments.out);
   return exit_status;
 }
@@ -80,6 +69,21 @@ int with_progress(Json (*job)(const Config&, const fs::path&, const Session&),
 }
 
 }  // namespace
+
+void print_logs(const Json& summary) {
+  const Json& data = summary["data"];
+  fmt::println("Logs: {} rows, {} episodes, {} transitions", data["rows"].dump(),
+               data["episodes"].dump(), data["transitions"].dump());
+  for (const auto& [reason, count] : data["dropped"].items()) {
+    fmt::println("  dropped {}: {}", count.dump(), reason);
+  }
+}
+
+void print_verdict(const Json& summary) {
+  fmt::println("Verdict: {}", summary["verdict"]["status"].get<std::string>());
+  for (const Json& reason : summary["verdict"]["reasons"])
+    fmt::println("  - {}", reason.get<std::string>());
+}
 
 int check_command(const JobArguments& arguments, const Registry& registry) {
   const Config config = load_config(arguments.config, arguments.settings, registry);

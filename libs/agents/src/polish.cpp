@@ -1,5 +1,7 @@
 #include "inlier/agents/polish.hpp"
 
+#include <utility>
+
 #include "inlier/train/experience.hpp"
 
 namespace inlier {
@@ -35,7 +37,7 @@ Polish::Options Polish::Options::completed(int window) const {
 }
 
 Polish::Polish(const Options& options, const Problem& problem, nn::PolicyWeights start,
-               Reward objective, std::vector<Model> models, Rng rng)
+               Objective objective, std::vector<Model> models, Rng rng)
     : options_(options.completed(problem.window)),
       problem_(problem),
       objective_(std::move(objective)),
@@ -62,7 +64,7 @@ std::vector<Polish::Step> Polish::roll_out(const Model& model) {
     policy_.act(history, actions);
     history.choose(actions);
     environment->step(history, rng_, outcome);
-    steps.push_back({history, outcome.next, running});
+    steps.push_back({history, actions, outcome.next, outcome.penalty, running});
     history.push(outcome.next);
     for (int lane = 0; lane < kLanes; ++lane) {
       // Once a rollout is lost, its slopes favour rushing through the gap in the data, and would
@@ -78,12 +80,16 @@ std::vector<Polish::Step> Polish::roll_out(const Model& model) {
 
 // Everything here is a derivative of the cost, in spans. It reads the newest row, the action
 // before it and the next observations.
-void Polish::add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const {
+void Polish::add_reward_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const {
   const Spec& spec = problem_.spec;
   Matrix rows(kLanes, 2 * spec.width());
   for (int lane = 0; lane < kLanes; ++lane)
     std::ranges::copy(step.history.last(lane, 2), &rows(lane, 0));
   Matrix next = step.next;
+  // Set-points change only after the reward is paid.
+  const auto setpoints = Eigen::seqN(spec.measured_size(), spec.setpoints.size());
+  next(Eigen::placeholders::all, setpoints) =
+      rows.rightCols(spec.width())(Eigen::placeholders::all, setpoints);
   History nudged(spec, kLanes, 2);
   const auto add_slope = [&](auto values, int column, auto out) {
     const Vector before = values;
@@ -91,11 +97,11 @@ void Polish::add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_ro
     const auto objective_at = [&](float shift) {
       values = before.array() + shift;
       for (int lane = 0; lane < kLanes; ++lane) {
-        nudged.start(lane, Eigen::Map<const Matrix>(&rows(lane, 0), 2, spec.width()),
-                     step.history.known(lane));
+        std::ranges::copy(row_span(rows, lane),
+                          nudged.rewrite(lane, step.history.known(lane)).begin());
       }
       Vector result(kLanes);
-      objective_(nudged, next, std::span(result.data(), kLanes));
+      objective_.reward(nudged, next, std::span(result.data(), kLanes));
       return result;
     };
     const Vector below = objective_at(-nudge);
@@ -107,21 +113,45 @@ void Polish::add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_ro
     }
   };
   for (int j = spec.state_size(); j < rows.cols(); ++j) {
-    add_slope(rows.col(j), j % spec.width(), d_rows.rightCols(rows.cols()).col(j));
+    const int column = j % spec.width();
+    if (column >= spec.observation_size() && column < spec.state_size()) continue;
+    add_slope(rows.col(j), column, d_rows.rightCols(rows.cols()).col(j));
   }
   for (int j = 0; j < d_next.cols(); ++j) add_slope(next.col(j), j, d_next.col(j));
 }
 
-void Polish::pull_back_policy(const History& history, bool learn, Matrix& d_rows) {
+void Polish::add_penalty_slopes(const Step& step, Matrix& d_next) const {
+  std::vector<int> lanes;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    if (step.counted[lane] && step.penalty[lane] > 0) lanes.push_back(lane);
+  }
+  for (int j = 0; !lanes.empty() && j < d_next.cols(); ++j) {
+    const auto nudge = static_cast<float>(kNudge * problem_.spec.observations[j].deviation);
+    Matrix above = step.next(lanes, Eigen::placeholders::all);
+    Matrix below = above;
+    above.col(j).array() += nudge;
+    below.col(j).array() -= nudge;
+    d_next(lanes, j) += (objective_.penalty(above) - objective_.penalty(below)) /
+                        static_cast<float>(2 * nudge * problem_.reward_span);
+  }
+}
+
+void Polish::pull_back_policy(const Step& step, bool learn, Matrix& d_rows) {
+  const History& history = step.history;
   const Spec& spec = problem_.spec;
   const float* weights = weights_.values.data();
   Matrix inputs(kLanes, features_.size());
   features_.encode(history, inputs);
   pass_.forward(weights, view_of(inputs), {0, kLanes});
-  const auto d_actions = d_rows.rightCols(spec.action_size());
+  auto d_actions = d_rows.rightCols(spec.action_size());
   for (int j = 0; j < spec.action_size(); ++j) {
     const auto reach = static_cast<float>(spec.actions[j].high - spec.actions[j].low) / 2;
     for (int lane = 0; lane < kLanes; ++lane) {
+      if (history.action(lane)[j] != step.wanted(lane, j)) {
+        // A move that was cut short follows the action before it, not the network.
+        d_rows(lane, d_rows.cols() - spec.width() - spec.action_size() + j) +=
+            std::exchange(d_actions(lane, j), 0);
+      }
       const float unit = std::tanh(pass_.outputs().row(j)[lane]);
       pass_.d_outputs().row(j)[lane] =
           std::clamp(d_actions(lane, j) * reach, -kSteepest, kSteepest) * (1 - unit * unit);
@@ -159,10 +189,11 @@ void Polish::step(Metrics& /*metrics*/) {
     d_rows.rightCols(older) = d_rows.leftCols(older).eval();
     d_rows.leftCols(spec.width()).setZero();
 
-    add_objective_slopes(steps[time], d_next, d_rows);
+    add_reward_slopes(steps[time], d_next, d_rows);
+    add_penalty_slopes(steps[time], d_next);
     model.pull_back(steps[time].history, d_next, d_rows);
     // The last third only shows what earlier actions lead to; its own would learn to be myopic.
-    pull_back_policy(steps[time].history, 3 * time < 2 * *options_.steps, d_rows);
+    pull_back_policy(steps[time], 3 * time < 2 * *options_.steps, d_rows);
   }
 
   const double share = static_cast<double>(updates_++) / *options_.updates;

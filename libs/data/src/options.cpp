@@ -43,6 +43,7 @@ VariableOptions parse_variable(const Json& json, const std::string& path, Role r
   if (role == Role::action) {
     key("min", variable.min, "The least that the plant accepts");
     key("max", variable.max, "The most that the plant accepts");
+    key("max_change", variable.max_change, "The most that it may move in one step").above(0);
   } else {
     key("angle", variable.angle, "Whether it is in radians, and wraps");
   }
@@ -72,6 +73,7 @@ void variables_key(Keys& key, const std::string& name, std::vector<VariableOptio
     if (variable.offset != 0) list.back()["offset"] = variable.offset;
     if (variable.min) list.back()["min"] = *variable.min;
     if (variable.max) list.back()["max"] = *variable.max;
+    if (variable.max_change) list.back()["max_change"] = *variable.max_change;
   }
   key(name, list, help);
   if (!list.is_array()) list = Json::array({list});
@@ -110,8 +112,9 @@ void DataOptions::keys(Keys& key) {
                 "What the plant shows: names, or objects with name, column, angle and offset");
   variables_key(key, "disturbances", disturbances, Role::state,
                 "What affects the plant and no action affects, such as weather");
-  variables_key(key, "actions", actions, Role::action,
-                "What the policy sets: names, or objects with name, column, min, max and offset");
+  variables_key(
+      key, "actions", actions, Role::action,
+      "What the policy sets: names, or objects with name, column, min, max, max_change and offset");
   column_key(key, "episode", episode, "A column whose value changes with each episode");
   column_key(key, "time", time, "A column of seconds or of dates and times");
   column_key(key, "terminal", terminal, "A column, true where the plant itself ended the episode");

@@ -4,36 +4,29 @@
 #include <limits>
 
 #include "inlier/core/error.hpp"
+#include "inlier/envs/setpoints.hpp"
 
 namespace inlier {
 namespace {
 
-constexpr double kGainSpread = 3;  // An offset of 10% goes with gains from 0.74 to 1.35.
-
 class ModelEnvironment final : public Environment {
  public:
-  ModelEnvironment(WorldModel model, int lanes)
+  ModelEnvironment(WorldModel model, int lanes, std::shared_ptr<Mismatch> mismatch)
       : model_(std::move(model)),
+        mismatch_(std::move(mismatch)),
         steps_left_(lanes, std::numeric_limits<int>::max()),
         logged_rows_(lanes),
-        chances_(lanes),
-        offsets_(Matrix::Zero(lanes, model_.spec.action_size())),
-        gains_(Matrix::Ones(lanes, offsets_.cols())) {}
+        chances_(lanes) {}
 
   [[nodiscard]] const Spec& spec() const override { return model_.spec; }
-  [[nodiscard]] int window() const override { return model_.members.front()->window(); }
+  [[nodiscard]] int window() const override {
+    // A move, and its cost, are measured from the action before.
+    return std::max(model_.members.front()->window() + model_.mismatch.delay, 2);
+  }
 
   void reset(int lane, Rng& rng, History& history) override {
     Start start = model_.starts(rng);
-    for (int j = 0; model_.action_offset > 0 && j < offsets_.cols(); ++j) {
-      const double reach = model_.action_offset * (spec().actions[j].high - spec().actions[j].low);
-      offsets_(lane, j) = static_cast<float>(rng.uniform(-reach, reach));
-      gains_(lane, j) =
-          static_cast<float>(std::exp(kGainSpread * model_.action_offset * rng.uniform(-1, 1)));
-      const auto mean = static_cast<float>(spec().actions[j].mean);
-      auto logged = start.rows.col(spec().state_size() + j).array();
-      logged = mean + (logged - mean - offsets_(lane, j)) / gains_(lane, j);
-    }
+    mismatch_->draw(lane, rng, start.rows);
     history.start(lane, start.rows, start.known);
     steps_left_[lane] = start.length;
     logged_rows_[lane] = start.logged_row;
@@ -41,11 +34,9 @@ class ModelEnvironment final : public Environment {
 
   void step(const History& history, Rng& rng, Outcome& outcome) override {
     const int n = spec().observation_size();
-    if (model_.action_offset > 0) {
-      predict(as_received(history), outcome.next.leftCols(n));
-    } else {
-      predict(history, outcome.next.leftCols(n));
-    }
+    const int measured = spec().measured_size();
+    const History& received = mismatch_->received(history);
+    predict(received, outcome.next.leftCols(n));
     std::vector<int> diverged;
     for (int lane = 0; lane < history.lanes(); ++lane) {
       auto next = outcome.next.row(lane);
@@ -58,16 +49,19 @@ class ModelEnvironment final : public Environment {
       confine(row_span(outcome.next, lane));
       if (steps_left_[lane] > 0) ++logged_rows_[lane];
       std::ranges::copy(history.state(lane).subspan(n), next.data() + n);
-      if (model_.logs && next.size() > n) {
-        next.tail(next.size() - n) =
-            model_.logs->rows.row(logged_rows_[lane]).segment(n, next.size() - n);
-      }
+      if (model_.logs && measured > n)
+        next.segment(n, measured - n) =
+            model_.logs->rows.row(logged_rows_[lane]).segment(n, measured - n);
       outcome.end[lane] = --steps_left_[lane] > 0 ? End::no : End::truncated;
     }
     model_.reward(history, outcome.next, outcome.reward);
     for (const int lane : diverged) outcome.reward[lane] = NAN;
+    for (int lane = 0; model_.setpoint_change > 0 && lane < history.lanes(); ++lane) {
+      if (rng.uniform() < model_.setpoint_change)
+        draw_setpoints(spec(), row_span(outcome.next, lane), rng);
+    }
     if (!model_.termination) return;
-    model_.termination(history, outcome.next, chances_);
+    model_.termination(received, outcome.next.leftCols(measured), chances_);
     for (int lane = 0; lane < history.lanes(); ++lane) {
       if (rng.uniform() < chances_[lane]) outcome.end[lane] = End::terminated;
     }
@@ -76,25 +70,10 @@ class ModelEnvironment final : public Environment {
   void checkpoint(Checkpoint& keep) override {
     keep("steps_left", steps_left_);
     keep("logged_rows", logged_rows_);
-    keep("offsets", offsets_);
-    keep("gains", gains_);
+    keep("mismatch", *mismatch_);
   }
 
  private:
-  [[nodiscard]] History as_received(History history) const {
-    for (int lane = 0; lane < history.lanes(); ++lane) {
-      Matrix rows =
-          Eigen::Map<const Matrix>(history.last(lane, window()).data(), window(), spec().width());
-      for (int j = 0; j < offsets_.cols(); ++j) {
-        const auto mean = static_cast<float>(spec().actions[j].mean);
-        auto sent = rows.col(spec().state_size() + j).array();
-        sent = mean + (sent - mean) * gains_(lane, j) + offsets_(lane, j);
-      }
-      history.start(lane, rows, window());
-    }
-    return history;
-  }
-
   void predict(const History& history, Rows next) const {
     const auto members = static_cast<int>(model_.members.size());
     for (int k = 0; k < members; ++k) {
@@ -116,17 +95,16 @@ class ModelEnvironment final : public Environment {
   }
 
   WorldModel model_;
+  std::shared_ptr<Mismatch> mismatch_;
   std::vector<int> steps_left_;
   std::vector<std::int64_t> logged_rows_;
   std::vector<float> chances_;
-  Matrix offsets_;
-  Matrix gains_;
 };
 
 }  // namespace
 
-Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window,
-                     int length) {
+Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window, int length,
+                     int reach) {
   const auto rows = std::make_shared<const std::vector<std::int64_t>>(anchors(part, window, 1));
   if (rows->empty()) {
     throw InputError(
@@ -145,17 +123,32 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
     const auto& choices = rng.uniform() < opening_share ? openings : *rows;
     const std::int64_t row = choices[rng.index(std::ssize(choices))];
     // Disturbances can be replayed only as far as their episode goes.
-    const std::int64_t end = data->episode_of(row).end;
-    const std::int64_t room = data->spec.disturbances.empty() ? length : end - 1 - row;
-    return Start{.rows = data->rows.middleRows(row - window + 1, window),
-                 .known = rng.uniform() < 0.5 ? 1 : window,
+    const Episode& episode = data->episode_of(row);
+    const std::int64_t room = data->spec.disturbances.empty() ? length : episode.end - 1 - row;
+    const std::int64_t known =
+        std::min<std::int64_t>(std::max(window, reach), row - episode.begin + 1);
+    return Start{.rows = data->rows.middleRows(row - known + 1, known),
+                 .known = rng.uniform() < 0.5 ? 1 : static_cast<int>(known),
                  .length = static_cast<int>(std::min<std::int64_t>(length, room)),
                  .logged_row = row};
   };
 }
 
-std::unique_ptr<Environment> make_model_environment(WorldModel model, int lanes) {
-  return std::make_unique<ModelEnvironment>(std::move(model), lanes);
+Starts with_drawn_setpoints(Starts starts, const Spec& spec) {
+  return [starts = std::move(starts), spec](Rng& rng) {
+    Start start = starts(rng);
+    draw_setpoints(spec, row_span(start.rows, start.rows.rows() - 1), rng);
+    return start;
+  };
+}
+
+std::unique_ptr<Environment> make_model_environment(WorldModel model, int lanes,
+                                                    std::shared_ptr<Mismatch> mismatch) {
+  if (!mismatch) {
+    mismatch = std::make_shared<Mismatch>(model.spec, lanes, model.members.front()->window(),
+                                          model.mismatch);
+  }
+  return std::make_unique<ModelEnvironment>(std::move(model), lanes, std::move(mismatch));
 }
 
 }  // namespace inlier

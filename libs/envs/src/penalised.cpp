@@ -9,89 +9,41 @@ namespace {
 
 constexpr double kPenaltySpans = 30;
 constexpr float kFullDepth = 3;  // Bandwidths at which a graded penalty reaches its size.
-constexpr double kLoggedMoveSpans = 0.015;  // What the logged moves would cost, a step.
-constexpr double kMostMoveSpans = 10;
+// At a limit itself, in spans. It grows with the square of the way through the margin.
+constexpr double kLimitSpans = 1;
 
-class Penalised final : public Environment {
+}  // namespace
+
+class Penalty::Penalised final : public Environment {
  public:
-  Penalised(std::unique_ptr<Environment> inner, int lanes, std::shared_ptr<const Region> region,
-            const PenaltyOptions& options, const RewardRange& rewards, double discount)
-      : inner_(std::move(inner)),
-        region_(std::move(region)),
-        graded_(options.kind == "graded"),
-        terminates_(options.kind == "terminate"),
-        size_(static_cast<float>(options.size_for(rewards, discount))),
-        move_cost_(static_cast<float>(options.move_cost.value_or(0))),
-        worst_(static_cast<float>(rewards.worst)),
-        typical_future_(static_cast<float>(rewards.mean * discount / (1 - discount))),
-        depths_(lanes) {}
+  Penalised(std::unique_ptr<Environment> inner, int lanes, Penalty penalty)
+      : inner_(std::move(inner)), penalty_(std::move(penalty)), depths_(lanes) {}
 
   [[nodiscard]] const Spec& spec() const override { return inner_->spec(); }
-  [[nodiscard]] int window() const override {
-    return std::max(inner_->window(), move_cost_ > 0 ? 2 : 1);
-  }
+  [[nodiscard]] int window() const override { return inner_->window(); }
   void reset(int lane, Rng& rng, History& history) override { inner_->reset(lane, rng, history); }
   void checkpoint(Checkpoint& keep) override { inner_->checkpoint(keep); }
 
   void step(const History& history, Rng& rng, Outcome& outcome) override {
     inner_->step(history, rng, outcome);
-    region_->measure(outcome.next, depths_, outcome.outside);
+    penalty_.measure(outcome.next, outcome.penalty, depths_, outcome.outside);
     for (int lane = 0; lane < history.lanes(); ++lane) {
       float& reward = outcome.reward[lane];
-      if (!std::isfinite(reward)) reward = worst_;
-      if (move_cost_ > 0 && history.known(lane) > 1) reward -= move_cost_ * moved(history, lane);
-      const float depth = depths_[lane];
-      outcome.penalty[lane] =
-          depth > 0 ? size_ * (graded_ ? std::min(depth / kFullDepth, 1.0F) : 1) : 0;
-      if (!terminates_ || depth <= 0 || outcome.end[lane] == End::terminated) continue;
+      if (!std::isfinite(reward)) reward = penalty_.worst_;
+      if (!penalty_.terminates_ || depths_[lane] <= 0 || outcome.end[lane] == End::terminated)
+        continue;
       // Ending at a value of zero would pay an agent whose rewards are negative for leaving. So the
       // end is worth a typical future, whatever the reward's offset, less the penalty.
       outcome.end[lane] = End::terminated;
-      reward += typical_future_;
+      reward += penalty_.typical_future_;
     }
   }
 
  private:
-  // The mean square of the actions' changes, as shares of their ranges.
-  [[nodiscard]] float moved(const History& history, int lane) const {
-    double squares = 0;
-    for (int j = 0; j < spec().action_size(); ++j) {
-      const double range = spec().actions[j].high - spec().actions[j].low;
-      const double change = history.action(lane)[j] - history.action(lane, 1)[j];
-      if (range > 0) squares += change * change / (range * range);
-    }
-    return static_cast<float>(squares / spec().action_size());
-  }
-
   std::unique_ptr<Environment> inner_;
-  std::shared_ptr<const Region> region_;
-  bool graded_;
-  bool terminates_;
-  float size_;
-  float move_cost_;
-  float worst_;
-  float typical_future_;
+  Penalty penalty_;
   std::vector<float> depths_;
 };
-
-// Rewards a step to the next state that the outcome already holds.
-class GivenStep final : public Environment {
- public:
-  GivenStep(Spec spec, Reward reward) : spec_(std::move(spec)), reward_(std::move(reward)) {}
-  [[nodiscard]] const Spec& spec() const override { return spec_; }
-  [[nodiscard]] int window() const override { return 1; }
-  void reset(int /*lane*/, Rng& /*rng*/, History& /*history*/) override {}
-  void checkpoint(Checkpoint& /*keep*/) override {}
-  void step(const History& history, Rng& /*rng*/, Outcome& outcome) override {
-    reward_(history, outcome.next, outcome.reward);
-  }
-
- private:
-  Spec spec_;
-  Reward reward_;
-};
-
-}  // namespace
 
 RewardRange RewardRange::of(std::vector<double> rewards) {
   const auto [worst, best] = std::ranges::minmax(rewards);
@@ -131,45 +83,41 @@ double PenaltyOptions::size_for(const RewardRange& rewards, double discount) con
   return size.value_or(rewards.span * (kind == "terminate" ? 1 / (1 - discount) : kPenaltySpans));
 }
 
-double move_cost_for(const Dataset& data, const Part& part, const RewardRange& rewards) {
-  const std::vector<std::int64_t> rows = thinned(anchors(part, 1, 2), 100'000);
-  if (rows.empty()) return 0;
-  double moves = 0;
-  bool smooth = false;
-  for (int column = data.spec.state_size(); column < data.spec.width(); ++column) {
-    const Variable& action = data.spec.column(column);
-    if (action.high <= action.low) continue;
-    double square = 0;
-    for (const std::int64_t row : rows) {
-      square += std::pow(data.rows(row + 1, column) - data.rows(row, column), 2) / std::ssize(rows);
+Penalty::Penalty(std::shared_ptr<const Region> region, const PenaltyOptions& options,
+                 const RewardRange& rewards, double discount, std::vector<Limit> limits)
+    : region_(std::move(region)),
+      limits_(std::move(limits)),
+      graded_(options.kind == "graded"),
+      terminates_(options.kind == "terminate"),
+      size_(static_cast<float>(options.size_for(rewards, discount))),
+      limit_size_(kLimitSpans * rewards.span),
+      worst_(static_cast<float>(rewards.worst)),
+      typical_future_(static_cast<float>(rewards.mean * discount / (1 - discount))) {}
+
+void Penalty::measure(ConstRows states, std::span<float> penalty, std::span<float> depth,
+                      std::span<std::uint8_t> outside) const {
+  region_->measure(states, depth, outside);
+  for (Eigen::Index i = 0; i < states.rows(); ++i) {
+    penalty[i] = depth[i] > 0 ? size_ * (graded_ ? std::min(depth[i] / kFullDepth, 1.0F) : 1) : 0;
+    for (const Limit& limit : limits_) {
+      const double way = 1 + limit.excess(states(i, limit.observation)) / limit.margin;
+      if (way <= 0) continue;
+      const double spans = way < 1 ? way * way : std::min(2 * way - 1, kPenaltySpans);
+      penalty[i] += static_cast<float>(limit_size_ * spans);
     }
-    const double correlation = 1 - square / (2 * action.deviation * action.deviation);
-    smooth = smooth || correlation > 0.1;
-    moves += square / std::pow(action.high - action.low, 2) / data.spec.action_size();
   }
-  return smooth ? rewards.span * std::min(kLoggedMoveSpans / moves, kMostMoveSpans) : 0;
 }
 
-std::unique_ptr<Environment> penalised(std::unique_ptr<Environment> inner, int lanes,
-                                       std::shared_ptr<const Region> region,
-                                       const PenaltyOptions& options, const RewardRange& rewards,
-                                       double discount) {
-  return std::make_unique<Penalised>(std::move(inner), lanes, std::move(region), options, rewards,
-                                     discount);
+Vector Penalty::operator()(ConstRows states) const {
+  Vector penalty(states.rows());
+  std::vector<float> depth(states.rows());
+  std::vector<std::uint8_t> outside(states.rows());
+  measure(states, std::span(penalty.data(), penalty.size()), depth, outside);
+  return penalty;
 }
 
-Reward penalised_reward(const Spec& spec, Reward reward, int lanes,
-                        std::shared_ptr<const Region> region, const PenaltyOptions& options,
-                        const RewardRange& rewards) {
-  const std::shared_ptr<Environment> judge =
-      penalised(std::make_unique<GivenStep>(spec, std::move(reward)), lanes, std::move(region),
-                options, rewards, 0);
-  return [judge, outcome = Outcome(spec, lanes), unused = Rng(0)](
-             const History& history, ConstRows next, std::span<float> out) mutable {
-    outcome.next = next;
-    judge->step(history, unused, outcome);
-    std::ranges::transform(outcome.reward, outcome.penalty, out.begin(), std::minus());
-  };
+std::unique_ptr<Environment> Penalty::around(std::unique_ptr<Environment> inner, int lanes) const {
+  return std::make_unique<Penalised>(std::move(inner), lanes, *this);
 }
 
 }  // namespace inlier

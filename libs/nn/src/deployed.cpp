@@ -2,15 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "inlier/core/features.hpp"
 
 namespace inlier::nn {
 namespace {
 
-// The history is empty between reset() and the next call. A reading that is not finite is replaced:
-// in forward() by the one before, and in act() by the logged mean.
+// The history is empty between reset() and the next call. It holds readings as they came, so that
+// forward() and act() mend the missing ones alike: by the one before, else the one after, else the
+// logged mean.
 constexpr auto kPolicy = R"(
 def reset(self) -> None:
     self.past_states = self.past_states.new_zeros([0])
@@ -20,58 +23,159 @@ def checked(self, observation: Tensor) -> Tensor:
     assert observation.dim() == 2 and observation.size(1) == {states}, "expected observations of shape [B, {states}]"
     return observation.detach().float()
 
+def mended(self, rows: Tensor, mean: Tensor) -> Tensor:
+    finite = torch.isfinite(rows)
+    if bool(finite.all()):
+        return rows
+    times = torch.arange(rows.size(1), device=rows.device).view([1, -1, 1])
+    source = torch.maximum(torch.cummax(times * finite, 1)[0], finite.int().argmax(1, keepdim=True))
+    filled = rows.gather(1, source)
+    return torch.where(torch.isfinite(filled), filled, mean)
+
+def status(self, observation: Tensor) -> Tensor:
+    states = self.checked(observation)
+    missing = torch.logical_not(torch.isfinite(states).all(1))
+    outside = torch.logical_not(self.covered(states)) & torch.isfinite(states[:, :{measured}]).all(1)
+    out_of_range = (((states < self.accepted_state_low) | (states > self.accepted_state_high)) & torch.isfinite(states)).any(1)
+    falls_back = missing | outside if {falls_back_outside} else missing
+    return {kMissing} * missing.long() + {kOutside} * outside.long() + {kOutOfRange} * out_of_range.long() + {kFallback} * falls_back.long()
+
+def decide(self, observations: Tensor, actions: Tensor) -> Tensor:
+    usable = self.covered(observations[:, -1]) if {falls_back_outside} else torch.isfinite(observations[:, -1]).all(1)
+    states = torch.clamp(self.mended(observations, self.state_mean), self.state_low, self.state_high)
+    applied = torch.clamp(self.mended(actions, self.action_mean), self.accepted_action_low, self.accepted_action_high)
+    last = applied[:, -1]
+    applied = applied[:, applied.size(1) - {window} + 1:]
+    chosen = self.policy_act(states, applied){trim}
+    chosen = torch.clamp(chosen, self.action_low, self.action_high)
+    safe = torch.where(self.safe_holds > 0, last, self.safe_action)
+    chosen = torch.where(usable.unsqueeze(1) & torch.isfinite(chosen), chosen, safe)
+    return torch.clamp(chosen, last - self.most_change, last + self.most_change)
+
 def act(self, observations: Tensor, actions: Tensor) -> Tensor:
     assert observations.dim() == 3 and observations.size(1) == {window} and observations.size(2) == {states}, "expected observations of shape [B, {window}, {states}]"
     assert actions.size() == [observations.size(0), {window} - 1, {actions}], "expected actions of shape [B, {window} - 1, {actions}]"
-    states = observations.float()
-    states = torch.where(torch.isfinite(states), states, self.state_mean)
-    applied = actions.float()
-    applied = torch.where(torch.isfinite(applied), applied, self.action_mean)
-    chosen = self.policy_act(states, applied)
-    chosen = torch.where(torch.isfinite(chosen), chosen, self.action_mean)
-    return torch.minimum(torch.maximum(chosen, self.action_low), self.action_high)
+    applied = actions.float() if {window} > 1 else self.action_mean.repeat([actions.size(0), 1, 1])
+    return self.decide(observations.float(), applied)
 
-def forward(self, observation: Tensor) -> Tensor:
+def remember(self, observation: Tensor, earlier_action: Tensor) -> None:
     state = self.checked(observation).unsqueeze(1)
     if self.past_states.dim() == 1:
         self.past_states = state.repeat([1, {window}, 1])
-        self.past_actions = self.action_mean.repeat([state.size(0), {window}, 1])
+        self.past_actions = earlier_action.expand([state.size(0), {actions}]).unsqueeze(1).repeat([1, {remembered}, 1])
     assert state.size(0) == self.past_states.size(0), "the batch size changed; call reset() first"
-    state = torch.where(torch.isfinite(state), state, self.past_states[:, -1:])
     self.past_states = torch.cat([self.past_states[:, 1:], state], 1)
-    action = self.act(self.past_states, self.past_actions[:, 1:])
+
+def observe(self, observation: Tensor, action: Tensor) -> None:
+    assert action.size() == [observation.size(0), {actions}], "expected actions of shape [B, {actions}]"
+    applied = action.detach().float()
+    self.remember(observation, applied)
+    self.past_actions = torch.cat([self.past_actions[:, 1:], applied.unsqueeze(1)], 1)
+
+def forward(self, observation: Tensor) -> Tensor:
+    self.remember(observation, self.action_mean)
+    action = self.decide(self.past_states, self.past_actions)
     self.past_actions = torch.cat([self.past_actions[:, 1:], action.unsqueeze(1)], 1)
     return action
 )";
 
-constexpr auto kInData = R"(
-def in_data(self, observation: Tensor) -> Tensor:
-    states = self.checked(observation)
-    return torch.logical_and(self.region_covers(states), torch.isfinite(states).all(1))
+// A network's answer to a plant at rest on its targets differs a little from the action that holds
+// it there, and that would leave an offset. The trim takes the difference out.
+constexpr auto kTrim = R"(
+def trim(self, states: Tensor, applied: Tensor) -> Tensor:
+    rest = states[:, -1:].index_select(2, self.rest_sources) * self.rest_slopes + self.rest_offsets
+    held = applied.mean(1, keepdim=True)
+    answer = self.policy_act(rest.expand_as(states), held.expand_as(applied))
+    return torch.clamp(held[:, 0] - answer, -self.most_trim, self.most_trim)
 )";
+
+constexpr auto kAllCovered = R"(
+def covered(self, states: Tensor) -> Tensor:
+    return torch.isfinite(states).all(1)
+)";
+
+constexpr auto kInData = R"(
+def covered(self, states: Tensor) -> Tensor:
+    return self.region_covers(states[:, :{measured}]) & torch.isfinite(states).all(1)
+
+def in_data(self, observation: Tensor) -> Tensor:
+    return self.covered(self.checked(observation))
+)";
+
+// Only set-points are bounded.
+void add_state_bounds(Archive& data, const std::string& prefix, const Spec& spec) {
+  std::vector<float> low(spec.measured_size(), std::numeric_limits<float>::lowest());
+  std::vector<float> high(spec.measured_size(), std::numeric_limits<float>::max());
+  for (const Variable& setpoint : spec.setpoints) {
+    low.push_back(static_cast<float>(setpoint.low));
+    high.push_back(static_cast<float>(setpoint.high));
+  }
+  data.tensors[prefix + "state_low"] = Tensor::of(low);
+  data.tensors[prefix + "state_high"] = Tensor::of(high);
+}
+
+Script trim_script(const Spec& spec, double share) {
+  std::vector<std::int64_t> sources(spec.state_size());
+  std::iota(sources.begin(), sources.end(), 0);
+  std::vector<float> slopes(sources.size(), 1);
+  std::vector<float> offsets(sources.size());
+  for (const Target& target : spec.targets) {
+    sources[target.observation] = target.source;
+    slopes[target.observation] = static_cast<float>(target.slope);
+    offsets[target.observation] = static_cast<float>(target.offset);
+  }
+  std::vector<float> most = ActionScale(spec).reach;
+  for (float& value : most) value *= static_cast<float>(2 * share);
+  Script script{kTrim};
+  script.data.tensors = {{"rest_sources", Tensor::of(sources)},
+                         {"rest_slopes", Tensor::of(slopes)},
+                         {"rest_offsets", Tensor::of(offsets)},
+                         {"most_trim", Tensor::of(most)}};
+  return script;
+}
 
 }  // namespace
 
 Script deployed_policy(const Spec& spec, int window, const Script& policy,
-                       const std::optional<Script>& region) {
-  Script script{fmt::format(fmt::runtime(kPolicy), fmt::arg("window", window),
-                            fmt::arg("states", spec.state_size()),
-                            fmt::arg("actions", spec.action_size()))};
+                       const std::optional<Script>& region, const Safeguards& safeguards) {
+  using fmt::arg;
+  const bool trims = safeguards.trim > 0 && window > 1;
+  Script script{fmt::format(
+      fmt::runtime(std::string(kPolicy) + (region ? kInData : kAllCovered)), arg("window", window),
+      arg("remembered", std::max(window - 1, 1)), arg("states", spec.state_size()),
+      arg("measured", spec.measured_size()), arg("actions", spec.action_size()),
+      arg("falls_back_outside", safeguards.falls_back_outside ? "True" : "False"),
+      arg("trim", trims ? " + self.trim(states, applied)" : ""), arg("kMissing", +kMissing),
+      arg("kOutside", +kOutside), arg("kOutOfRange", +kOutOfRange), arg("kFallback", +kFallback))};
+  const ActionScale scale(spec);
+  const Spec& accepted = safeguards.accepted ? *safeguards.accepted : spec;
+  const ActionScale wide(accepted);
   std::vector<float> means(spec.width());
   for (int i = 0; i < spec.width(); ++i) means[i] = static_cast<float>(spec.column(i).mean);
+  std::vector<float> safe(spec.action_size());
+  std::vector<float> holds(spec.action_size(), 1);
+  for (const auto& [j, value] : safeguards.safe_action) {
+    safe[j] = std::clamp(static_cast<float>(value), wide.low[j], wide.high[j]);
+    holds[j] = 0;
+  }
   const std::span<const float> all(means);
-  const ActionScale scale(spec);
   script.data.tensors = {{"state_mean", Tensor::of(all.first(spec.state_size()))},
                          {"action_mean", Tensor::of(all.last(spec.action_size()))},
                          {"action_low", Tensor::of(scale.low)},
                          {"action_high", Tensor::of(scale.high)},
+                         {"accepted_action_low", Tensor::of(wide.low)},
+                         {"accepted_action_high", Tensor::of(wide.high)},
+                         {"most_change", Tensor::of(wide.most_change)},
+                         {"safe_action", Tensor::of(safe)},
+                         {"safe_holds", Tensor::of(holds)},
                          {"past_states", Tensor::of(all.first(0))},
                          {"past_actions", Tensor::of(all.first(0))}};
+  add_state_bounds(script.data, "", spec);
+  add_state_bounds(script.data, "accepted_", accepted);
+  script.data.texts["falls_back_outside"] = safeguards.falls_back_outside ? "1" : "0";
   script.include(policy);
-  if (region) {
-    script.source += kInData;
-    script.include(*region);
-  }
+  if (trims) script.include(trim_script(spec, safeguards.trim));
+  if (region) script.include(*region);
   describe_export(script, spec);
   return script;
 }

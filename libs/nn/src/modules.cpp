@@ -29,6 +29,10 @@ at::Tensor to_torch(const Tensor& tensor) {
   return result;
 }
 
+at::Tensor borrowed(const Matrix& rows) {
+  return at::from_blob(const_cast<float*>(rows.data()), {rows.rows(), rows.cols()});
+}
+
 class ModulePolicy final : public ScriptPolicy {
  public:
   explicit ModulePolicy(const torch::jit::Module& module)
@@ -65,6 +69,16 @@ class ModulePolicy final : public ScriptPolicy {
     return Eigen::Map<const Matrix>(chosen.data_ptr<float>(), states.rows(), spec_.action_size());
   }
 
+  void observe(const Matrix& states, const Matrix& actions) override {
+    const PlainInference plain;
+    module_.run_method("observe", borrowed(states), borrowed(actions));
+  }
+
+  std::vector<int> status(const Matrix& states) override {
+    const at::Tensor bits = call("status", states);
+    return {bits.data_ptr<std::int64_t>(), bits.data_ptr<std::int64_t>() + states.rows()};
+  }
+
   std::optional<std::vector<bool>> in_data(const Matrix& states) override {
     if (!module_.find_method("in_data")) return std::nullopt;
     const at::Tensor covered = call("in_data", states);
@@ -74,9 +88,7 @@ class ModulePolicy final : public ScriptPolicy {
  private:
   at::Tensor call(const std::string& method, const Matrix& states) {
     const PlainInference plain;
-    const at::Tensor rows =
-        at::from_blob(const_cast<float*>(states.data()), {states.rows(), states.cols()});
-    return module_.run_method(method, rows).toTensor().contiguous();
+    return module_.run_method(method, borrowed(states)).toTensor().contiguous();
   }
 
   torch::jit::Module module_;

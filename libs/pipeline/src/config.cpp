@@ -34,6 +34,7 @@ void read_reward(Keys& key, Config& config) {
 void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   key.section("data", config.data);
   read_reward(key, config);
+  config.control.keys(key, config.data);
   section(key, "density", [&](Keys& inner) {
     config.region.keys(inner);
     Spec shape;
@@ -67,8 +68,12 @@ void RolloutOptions::keys(Keys& key) {
       .at_least(0)
       .at_most(1024);
   key("action_offset", action_offset,
-      "The largest hidden offset on an action, as a share of its range; its gain varies three "
-      "times as much")
+      "The largest hidden offset on an action, as a share of its range; its gain varies twice as "
+      "much")
+      .at_least(0)
+      .at_most(1);
+  key("history", history, "The rows of history that the policy sees").at_least(1).at_most(1024);
+  key("trim", trim, "The most that the offset's trim adds to an action, as a share of its range")
       .at_least(0)
       .at_most(1);
 }
@@ -77,8 +82,8 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
     : folder(fs::absolute(base / "").lexically_normal()) {
   Keys key(json, "");
   if (json.contains("env")) {
-    for (const char* name :
-         {"data", "reward", "density", "penalty", "dynamics", "rollouts", "polish"}) {
+    for (const char* name : {"data", "reward", "setpoints", "limits", "fallback", "density",
+                             "penalty", "dynamics", "rollouts", "polish"}) {
       if (!json.contains(name)) continue;
       throw InputError(
           "'{}' has no use beside 'env': a built-in plant brings its own reward and "

@@ -18,6 +18,35 @@ std::unique_ptr<nn::ScriptPolicy> load_run_policy(const fs::path& folder) {
   return nn::load_policy(read_file(file), file.string());
 }
 
+Config load_run_config(const fs::path& folder, const Registry& registry) {
+  OutputFolder::require_run(folder);
+  return load_config(folder / "config.json", {}, registry);
+}
+
+Logs read_new_logs(const Config& config, const NewLogs& logs,
+                   const std::vector<VariableOptions>& further) {
+  if (config.env)
+    throw InputError("this run learned on-line, so it has no columns to read a log by.");
+  DataOptions options = config.data;
+  options.files = logs.files;
+  options.join = logs.join;
+  options.disturbances.insert(options.disturbances.end(), further.begin(), further.end());
+  // Nothing is learned from them, and a few rows of one episode need not carry its labels.
+  options.terminal = std::nullopt;
+  for (VariableOptions& action : options.actions) action.min = action.max = std::nullopt;
+  return read_logs(options, fs::current_path());
+}
+
+void hand_over(nn::ScriptPolicy& policy, const Dataset& recent) {
+  const Spec& spec = policy.spec();
+  const Episode& last = recent.episodes.back();
+  Matrix state = Matrix::Zero(1, spec.state_size());  // Only the newest set-points count.
+  for (auto row = std::max(last.begin, last.end - policy.window()); row < last.end; ++row) {
+    state.leftCols(spec.measured_size()) = recent.rows.row(row).head(spec.measured_size());
+    policy.observe(state, recent.rows.row(row).tail(spec.action_size()));
+  }
+}
+
 void require_same_columns(const Spec& policy, const Spec& plant) {
   const std::vector<std::string> ours = policy.names();
   const std::vector<std::string> theirs = plant.names();
@@ -33,15 +62,16 @@ void require_same_columns(const Spec& policy, const Spec& plant) {
 
 Registry::Environments::Recipe load_run_environment(const fs::path& folder,
                                                     const Registry& registry) {
-  const auto config =
-      std::make_shared<const Config>(load_config(folder / "config.json", {}, registry));
+  const auto config = std::make_shared<const Config>(load_run_config(folder, registry));
   if (config->env) return *config->env;
   Part test;
   const auto world = std::make_shared<const World>(World::load(*config, folder, test));
-  const Starts starts = logged_starts(world->logs, test, world->window(), world->horizon());
+  const Starts starts = world->starts(test, world->horizon(), load_run_policy(folder)->window());
   // The environments borrow from the world and its config, so the recipe keeps both alive.
   return {[config, world, starts](int lanes) {
-    return world->environment(world->scoring_members(), starts, world->scoring_penalty())(lanes);
+    const PenaltyOptions penalty = world->scoring_penalty();
+    return world->environment(world->noisy(world->scoring_members(), starts, penalty),
+                              penalty)(lanes);
   }};
 }
 

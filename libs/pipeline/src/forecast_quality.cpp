@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::int64_t kStarts = 400;
 constexpr int kExamples = 3;
+constexpr int kShortTerm = 5;
 
 struct Predictor {
   std::string name;
@@ -59,6 +60,19 @@ ForecastQuality::ForecastQuality(const Study& study, const World& world) {
     }
     if (steps == judged_steps) ratio = overall[0] / overall[1];
   }
+
+  const auto errors_on = [&](const Part& part, int wanted) {
+    const int ahead = feasible_horizon(part, world.window(), wanted);
+    const Eigen::VectorXd last =
+        forecast_errors(*all[0].model, data, thinned(anchors(part, world.window(), ahead), kStarts),
+                        ahead)
+            .row(ahead - 1);
+    return std::vector(last.begin(), last.end());
+  };
+  short_term = errors_on(study.learnable, kShortTerm);
+  usual = errors_on(study.learnable, World::kDriftSteps);
+  std::ranges::transform(usual, errors_on(test, World::kDriftSteps), usual.begin(),
+                         [](double a, double b) { return std::max(a, b); });
 
   const int steps = feasible_horizon(test, history, 100);
   const std::vector<std::int64_t> starts = thinned(anchors(test, history, steps), kExamples);

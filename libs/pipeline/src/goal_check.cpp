@@ -1,6 +1,8 @@
 // Whether the reward pulls towards states that the logs never saw.
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "inlier/envs/expression.hpp"
 #include "study.hpp"
 
@@ -19,11 +21,50 @@ Vector resting_rewards(const Reward& reward, const Spec& spec, const Matrix& row
   return values.array().isFinite().select(values, -HUGE_VALF);
 }
 
+using Span = std::array<double, 2>;
+
+// A set-point is covered if one of the logged rows nearest to its targets, moved onto them, is
+// still clear of the penalty.
+std::vector<Span> covered_spans(const Spec& spec, int column, const Matrix& logged,
+                                const Region& region) {
+  constexpr int kSteps = 100;
+  const auto nearest = std::min<Eigen::Index>(32, logged.rows());
+  const Variable& setpoint = spec.column(column);
+  std::vector<Span> spans;
+  std::vector<Eigen::Index> order(logged.rows());
+  std::vector<float> depth(nearest);
+  std::vector<std::uint8_t> outside(nearest);
+  bool open = false;
+  for (int step = 0; step <= kSteps; ++step) {
+    const double value = std::lerp(setpoint.low, setpoint.high, static_cast<double>(step) / kSteps);
+    Vector distance = Vector::Zero(logged.rows());
+    std::map<int, float> wanted;
+    for (const Target& target : spec.targets) {
+      if (target.source != column) continue;
+      const int j = target.observation;
+      wanted[j] = static_cast<float>(target.offset + target.slope * value);
+      distance +=
+          ((logged.col(j).array() - wanted[j]) / spec.observations[j].deviation).abs().matrix();
+    }
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::nth_element(order, order.begin() + nearest - 1, {},
+                             [&](Eigen::Index row) { return distance[row]; });
+    Matrix moved = logged(std::span(order).first(nearest), Eigen::placeholders::all);
+    for (const auto& [j, target] : wanted) moved.col(j).setConstant(target);
+    region.measure(moved, depth, outside);
+    const bool inside = std::ranges::min(depth) == 0;
+    if (inside && !open) spans.push_back({value, value});
+    if (inside) spans.back()[1] = value;
+    open = inside;
+  }
+  return spans;
+}
+
 }  // namespace
 
 void check_goal(const Config& config, const Study& study, const Region& region, Verdict& verdict) {
   if (config.reward_column) return;
-  const Dataset& data = *study.data;
+  const Dataset& data = *study.task.logs;
   const Spec& spec = data.spec;
   const Reward reward = reward_from(config.reward, spec);
   const Matrix logged =
@@ -76,6 +117,45 @@ void check_goal(const Config& config, const Study& study, const Region& region, 
                   "that they cover, so the policy will stop at the data's edge. Log the plant "
                   "nearer to the goal, or move the goal.",
                   fmt::join(places, " and ")));
+}
+
+Json check_setpoints(const Study& study, const Region& region, Verdict& verdict) {
+  const Spec& spec = study.task.spec;
+  const Matrix logged = study.task.logs->rows(thinned(anchors(study.learnable, 1, 0), kDraws),
+                                              Eigen::placeholders::all);
+  Json covered = Json::object();
+  for (int column = spec.measured_size(); column < spec.state_size(); ++column) {
+    const Variable& setpoint = spec.column(column);
+    if (std::ranges::count(spec.targets, column, &Target::source) == 0) {
+      verdict.add(
+          Status::caution,
+          fmt::format("The reward does not ask for one observation to follow {}, so "
+                      "whether the logs cover its range was not checked, and the policy may "
+                      "leave an offset. Check the responses in the report.",
+                      setpoint.name));
+      continue;
+    }
+    const std::vector<Span> spans = covered_spans(spec, column, logged, region);
+    covered[setpoint.name] = spans;
+    std::vector<std::string> parts;
+    for (const auto& [low, high] : spans)
+      parts.push_back(fmt::format("{:.4g} to {:.4g}", low, high));
+    const std::string range =
+        fmt::format("{}'s range, {:.4g} to {:.4g}", setpoint.name, setpoint.low, setpoint.high);
+    if (spans == std::vector<Span>{{setpoint.low, setpoint.high}}) {
+      verdict.add(Status::ok, fmt::format("The logs cover all of {}.", range));
+    } else if (spans.empty()) {
+      verdict.add(Status::do_not_deploy,
+                  fmt::format("The logs cover none of {}. Check its units, or log the plant there.",
+                              range));
+    } else {
+      verdict.add(Status::caution,
+                  fmt::format("Of {}, the logs cover {}. Elsewhere the policy will stop at the "
+                              "data's edge. Log the plant there, or narrow the range.",
+                              range, fmt::join(parts, " and ")));
+    }
+  }
+  return covered;
 }
 
 }  // namespace inlier

@@ -1,6 +1,5 @@
 #include "job.hpp"
 
-#include "inlier/nn/deployed.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/train/metrics_files.hpp"
 
@@ -32,9 +31,11 @@ void Trained::checkpoint(Checkpoint& keep) {
   keep("choices", choices);
 }
 
-std::string compile_policy(const Spec& spec, const Trained& trained) {
-  return nn::compile(nn::deployed_policy(spec, trained.window, trained.script, std::nullopt),
-                     trained.window);
+std::string compile_policy(const Spec& spec, const Trained& trained,
+                           const nn::Safeguards& safeguards) {
+  return nn::compile(
+      nn::deployed_policy(spec, trained.window, trained.script, std::nullopt, safeguards),
+      trained.window);
 }
 
 std::string reason_for(const std::string& key) {
@@ -49,11 +50,16 @@ std::string reason_for(const std::string& key) {
       {"density.threshold", "Low enough to keep nearly all held-out rows"},
       {"density.margin", "In bandwidths; it keeps the policy off the data's edge"},
       {"rollouts.action_offset",
-       "Used where the policy sees enough history to find and cancel an offset"},
+       "Used where the reward has a target, so that the policy learns to cancel an offset"},
+      {"rollouts.history",
+       "The model's window, or enough to find an offset where the reward has a target"},
+      {"rollouts.steps", "From the policy's history"},
+      {"rollouts.trim",
+       "Used where the reward has a target, unless it makes the validation score worse"},
       {"polish.updates",
        "SAC's policy is polished where the world model and the penalty have slopes"},
       {"rollouts.action_delay",
-       "A quarter of the window; it leaves the policy a margin against oscillation"},
+       "An eighth of the window; it leaves the policy a margin against oscillation"},
       {"polish.rate", "From the policy's window"},
       {"polish.steps", "From the policy's window"},
       {"agent.updates", "From the number of columns"},
@@ -99,8 +105,9 @@ Trained Job::train_agent(const Json& inputs, const Problem& problem, BestPolicy 
 }
 
 std::unique_ptr<nn::ScriptPolicy> Job::export_policy(const Spec& spec, const Trained& agent,
-                                                     const std::optional<Script>& region) {
-  Script script = nn::deployed_policy(spec, agent.window, agent.script, region);
+                                                     const std::optional<Script>& region,
+                                                     const nn::Safeguards& safeguards) {
+  Script script = nn::deployed_policy(spec, agent.window, agent.script, region, safeguards);
   files["policy.pt"] = nn::compile(script, agent.window);
   script.data.texts["window"] = std::to_string(agent.window);
   files["policy.safetensors"] = script.data.serialise();

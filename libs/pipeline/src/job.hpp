@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "inlier/nn/deployed.hpp"
 #include "inlier/nn/torchscript.hpp"
 #include "inlier/pipeline/output_folder.hpp"
 #include "inlier/report/run_report.hpp"
@@ -34,7 +35,8 @@ class Job {
 
   /// Adds policy.pt and policy.safetensors to the files, and loads the former as users will.
   std::unique_ptr<nn::ScriptPolicy> export_policy(const Spec& spec, const Trained& agent,
-                                                  const std::optional<Script>& region);
+                                                  const std::optional<Script>& region,
+                                                  const nn::Safeguards& safeguards = {});
 
   /// Fills in the keys of a config section that were left open.
   void record_choices(const std::string& section, const Json& choices);
@@ -58,7 +60,8 @@ class Job {
 };
 
 /// The bytes of a policy.pt.
-std::string compile_policy(const Spec& spec, const Trained& trained);
+std::string compile_policy(const Spec& spec, const Trained& trained,
+                           const nn::Safeguards& safeguards = {});
 
 /// Why inlier chose the value of this key, in a few words.
 std::string reason_for(const std::string& key);

@@ -32,14 +32,14 @@ void judge_gain(const Trial& trial, Verdict& verdict) {
   } else {
     verdict.add(Status::ok, "The policy beats a clone of the logged controller: " + figures);
   }
-  if (gain.mean > 0 && !(trial.gain_over_logs.low > 0)) {
+  if (gain.mean > 0 && trial.gain_over_logs && !(trial.gain_over_logs->low > 0)) {
     verdict.add(
         Status::caution,
         fmt::format(
             "From the same starts the policy is not clearly ahead of what the logs themselves "
             "earned ({} a step), so the clone may understate the logged controller. Add "
             "whatever that controller saw to the observations or disturbances.",
-            number(trial.gain_over_logs.mean)));
+            number(trial.gain_over_logs->mean)));
   }
 }
 
@@ -59,11 +59,20 @@ void judge_leaving(const Trial& trial, Verdict& verdict) {
                   "longer, or log the plant where the policy goes.");
 }
 
+void judge_limits(double share, Verdict& verdict) {
+  const std::string finding =
+      fmt::format("The policy crosses a limit in {} of rollouts.", percent(share));
+  if (share <= kFewLeave) return verdict.add(Status::ok, finding);
+  verdict.add(share > kManyLeave ? Status::do_not_deploy : Status::caution,
+              finding + " Give the limit a wider margin, loosen max_change, or train for longer.");
+}
+
 }  // namespace
 
 void Trial::judge(const Study& study, const World& world, Verdict& verdict) const {
   judge_gain(*this, verdict);
   judge_leaving(*this, verdict);
+  if (beyond_limits) judge_limits(*beyond_limits, verdict);
   if (stalled_share > kManyStall && study.data->spec.disturbances.empty()) {
     std::vector<std::string> names;
     for (const int column : world.region->columns())

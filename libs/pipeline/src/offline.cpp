@@ -5,6 +5,7 @@
 #include "job.hpp"
 #include "online.hpp"
 #include "policy_stages.hpp"
+#include "step_responses.hpp"
 #include "trial.hpp"
 
 namespace inlier {
@@ -30,6 +31,15 @@ void require_logs(const Config& config, std::string_view command) {
     throw InputError("'{}' works on logs, and this config has 'env'. Use 'inlier run'.", command);
 }
 
+// `policy`, which knows only the plant's columns, where there are set-points too.
+FunctionPolicy without_setpoints(Policy& policy, const Spec& spec) {
+  return FunctionPolicy(
+      [&](const History& history, Rows actions) {
+        policy.act(Mismatch(spec, history.lanes(), policy.window(), {}).received(history), actions);
+      },
+      policy.window());
+}
+
 class OfflineJob {
  public:
   OfflineJob(const Config& config, const fs::path& out, const Session& session)
@@ -38,13 +48,14 @@ class OfflineJob {
         study_(config, session.hardware),
         job_(config, {study_.inputs, fingerprint(study_.given_dynamics_file)}, out, session),
         world_(config, study_.data) {
+    world_.task = study_.task;
     world_.rewards = study_.rewards;
     job_.summary.update(study_.summary);
     job_.summary["seconds"]["read"] =
         std::round(std::chrono::duration<double, std::milli>(Clock::now() - start_).count()) / 1000;
     RunReport& report = job_.report;
-    report.spec = study_.data->spec;
-    report.logs = study_.data;
+    report.spec = study_.task.spec;
+    report.logs = study_.task.logs;
     report.verdict = study_.verdict;
     report.notes = study_.notes;
   }
@@ -62,9 +73,10 @@ class OfflineJob {
     const PolicyStages stages(study_, world_, world_key_, session_.hardware, job_);
     const Trained clone = stages.clone();
     const Trained agent = stages.agent();
-    const auto policy = job_.export_policy(study_.data->spec, agent, world_.region->script());
+    const auto policy = job_.export_policy(world_.task.spec, agent, world_.region->script(),
+                                           stages.safeguards(agent));
     score(*policy, *nn::load_policy(compile_policy(study_.data->spec, clone), "the clone"));
-    job_.files[kWorldFile] = world_.save(study_.split.test).serialise();
+    job_.files[kWorldFile] = world_.save(study_.split.test, agent.window).serialise();
     return job_.finish();
   }
 
@@ -81,6 +93,8 @@ class OfflineJob {
     forecast_headline_ = {
         "Forecast error", report::percent(quality.ratio),
         fmt::format("of that of assuming no change, {} steps ahead", quality.judged_steps)};
+    world_.usual_errors = quality.usual;
+    keep_within_limits(quality.short_term);
     job_.stages.lap("dynamics");
 
     world_key_.push_back(fit_density());
@@ -91,6 +105,25 @@ class OfflineJob {
             if (*model) (*model)->fit(*study_.data, study_.learnable, rng("outcomes"));
           }
         }));
+  }
+
+  void keep_within_limits(std::span<const double> errors) {
+    Task& task = world_.task;
+    task.keep_within_limits(errors);
+    for (const Limit& limit : task.limits) {
+      const std::string& name = task.spec.observations[limit.observation].name;
+      job_.summary["limit_margins"][name] = limit.margin;
+      job_.report.notes.push_back(fmt::format("The policy is penalised within {} of a limit on {}.",
+                                              report::number(limit.margin), name));
+    }
+    for (std::size_t i = 0; i < task.spec.setpoints.size(); ++i) {
+      const Variable& kept = task.spec.setpoints[i];
+      const Variable& asked = config_.control.setpoints[i];
+      if (kept.low == asked.low && kept.high == asked.high) continue;
+      job_.report.notes.push_back(
+          fmt::format("To keep within the limits, {} is held to {:.4g} to {:.4g}.", kept.name,
+                      kept.low, kept.high));
+    }
   }
 
   std::string fit_dynamics() {
@@ -116,11 +149,10 @@ class OfflineJob {
   std::string adopt_dynamics() {
     world_.given = study_.given_dynamics;
     Matrix& noise = world_.ensemble.residuals;
-    noise = one_step_residuals(*world_.given, *study_.data,
-                               thinned(anchors(study_.split.validation, world_.window(), 1), 1024));
+    noise = noise_of(*world_.given, *study_.data,
+                     thinned(anchors(study_.split.validation, world_.window(), 1), 1024));
     if (!noise.allFinite())
       throw InputError("{}: its output is not finite on the logged rows.", config_.dynamics.file);
-    noise.rowwise() -= noise.colwise().mean().eval();
     job_.files["dynamics.pt"] = study_.given_dynamics_file;
     job_.record_choices("dynamics", {{"window", world_.window()}});
     return key_of(Json{fingerprint(study_.given_dynamics_file), world_.window()});
@@ -132,6 +164,8 @@ class OfflineJob {
         "density", {study_.inputs, config_.resolved["density"]}, region,
         [&](const TrainOptions&) { region.fit(*study_.data, study_.split, rng("density")); });
     check_goal(config_, study_, region, job_.report.verdict);
+    if (!study_.task.spec.setpoints.empty())
+      job_.summary["setpoints_covered"] = check_setpoints(study_, region, job_.report.verdict);
     job_.record_choices("density", region.choices());
     job_.summary["region"] = region.figures();
     job_.report.region_columns = region.columns();
@@ -141,7 +175,8 @@ class OfflineJob {
   }
 
   void score(Policy& policy, Policy& clone) {
-    const Trial trial(study_, world_, policy, clone);
+    FunctionPolicy blind_clone = without_setpoints(clone, world_.task.spec);
+    const Trial trial(study_, world_, policy, blind_clone);
     RunReport& report = job_.report;
     trial.judge(study_, world_, report.verdict);
     job_.summary["score"] = trial.json();
@@ -155,10 +190,10 @@ class OfflineJob {
                         {"Leaves the data", report::percent(trial.avoidable_entry_rate),
                          "of rollouts that could have stayed"},
                         forecast_headline_};
-    report.notes.emplace_back(
-        "Returns are the world model's estimates. Where the plant differs from its logs, as in a "
-        "colder "
-        "room, the policy can settle with a steady offset.");
+    report.step_responses = step_responses(study_, world_, policy);
+    if (!report.step_responses.empty())
+      job_.summary["step_responses"] = json_of(report.step_responses, report.spec);
+    report.notes.emplace_back("Returns and responses are the world model's estimates.");
   }
 
   const Config& config_;
@@ -179,6 +214,8 @@ Json check(const Config& config, const Session& session) {
   Region region(config.region, study.data->spec, config.density.make());
   region.fit(*study.data, study.split, Rng(config.seed).fork("density"));
   check_goal(config, study, region, study.verdict);
+  if (!study.task.spec.setpoints.empty())
+    study.summary["setpoints_covered"] = check_setpoints(study, region, study.verdict);
   study.summary["verdict"] = study.verdict;
   study.summary["notes"] = study.notes;
   return study.summary;

@@ -1,15 +1,18 @@
 #include "policy_stages.hpp"
 
 #include "inlier/agents/clone.hpp"
-#include "inlier/world_model/delay.hpp"
+#include "inlier/envs/move_cost.hpp"
+#include "inlier/train/rollouts.hpp"
+#include "inlier/world_model/folds.hpp"
 
 namespace inlier {
 namespace {
 
 constexpr int kValidationLanes = 192;
-constexpr int kMostDelays = 13;
 constexpr double kActionOffset = 0.1;
-constexpr int kWindowToSeeOffsets = 8;
+constexpr int kHistoryToCancelOffsets = 16;
+constexpr double kTrim = 0.03;
+constexpr double kTrimMayCost = 0.002;  // Spans a step.
 
 }  // namespace
 
@@ -19,66 +22,86 @@ PolicyStages::PolicyStages(const Study& study, const World& world, const Json& w
       world_(world),
       config_(world.config),
       job_(job),
-      inputs_({world_key, config_.resolved["reward"], config_.resolved["penalty"],
-               config_.resolved["rollouts"], config_.discount}),
       penalty_(config_.penalty),
       rollouts_(config_.rollouts) {
-  const int window = world.window();
   penalty_.size = penalty_.size_for(study.rewards, config_.discount);
-  penalty_.move_cost =
-      penalty_.move_cost.value_or(move_cost_for(*study.data, study.learnable, study.rewards));
-  rollouts_.action_offset =
-      rollouts_.action_offset.value_or(window >= kWindowToSeeOffsets ? kActionOffset : 0);
-  rollouts_.action_delay = std::min(rollouts_.action_delay.value_or(window / 4), window - 1);
+  penalty_.move_cost = penalty_.move_cost.value_or(study.rewards.span *
+                                                   move_spans_for(*study.data, study.learnable));
   job.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
-  job.record_choices("rollouts", {{"action_offset", *rollouts_.action_offset},
-                                  {"action_delay", *rollouts_.action_delay}});
-
-  // With only a few delays, a policy would learn to tell them apart and tune itself to each.
-  const World::Members prompt = world.training_members();
-  const std::size_t count =
-      std::max<std::size_t>(prompt.size(), std::min(*rollouts_.action_delay + 1, kMostDelays));
-  members_.resize(count);
-  for (std::size_t k = 0; k < count; ++k)
-    members_[k] = delayed(prompt[k % prompt.size()], study.data->spec, delay_of(k));
-  problem_ = {.spec = study.data->spec,
-              .discount = config_.discount,
-              .environment = environment(members_, study.learnable, rollouts_.steps, penalty_),
-              // A policy that pays for moves must see its last action.
-              .window = std::max(window, *penalty_.move_cost > 0 ? 2 : 1),
-              .reward_mean = study.rewards.mean,
-              .reward_span = study.rewards.span,
-              .penalty_schedule = penalty_.parsed_schedule(),
-              .hardware = hardware,
-              .logs = study.data,
-              .training = study.learnable,
-              .reward = world.reward(),
-              .model = world.noiseless(prompt, penalty_)};
+  choose_rollouts();
+  inputs_ = {world_key,
+             config_.resolved["reward"],
+             config_.resolved["penalty"],
+             world.task.spec,
+             config_.resolved["limits"],
+             config_.discount,
+             *rollouts_.steps,
+             *rollouts_.history,
+             *rollouts_.action_offset,
+             *rollouts_.action_delay};
+  problem_ = {
+      .spec = world.task.spec,
+      .discount = config_.discount,
+      .environment = world.environment(
+          training_model(world.training_members(), study.learnable, *rollouts_.steps), penalty_),
+      .window = *rollouts_.history,
+      .reward_mean = study.rewards.mean,
+      .reward_span = study.rewards.span,
+      .penalty_schedule = penalty_.parsed_schedule(),
+      .hardware = hardware,
+      .logs = world.task.logs,
+      .training = study.learnable,
+      .reward = world.reward(),
+      .model = world.noiseless(world.training_members(), penalty_)};
 }
 
-// From none to the longest.
-int PolicyStages::delay_of(std::size_t member) const {
-  return static_cast<int>(*rollouts_.action_delay * member /
-                          std::max<std::size_t>(members_.size() - 1, 1));
+void PolicyStages::choose_rollouts() {
+  const int window = world_.window();
+  const bool regulates = !world_.task.spec.targets.empty();
+  const int enough =
+      std::min(kHistoryToCancelOffsets, candidate_windows(*study_.data, study_.learnable).back());
+  // To pay for a move, to bound one or to hold still, a policy must see its last action.
+  const bool sees_last = *penalty_.move_cost > 0 || !config_.control.max_change.empty() ||
+                         config_.control.has_fallback;
+  const int history = std::max(rollouts_.history.value_or(std::max(window, regulates ? enough : 1)),
+                               sees_last ? 2 : 1);
+  const bool cancels = regulates && 2 * history >= kHistoryToCancelOffsets;
+  rollouts_ = {.steps = rollouts_.steps.value_or(std::clamp(3 * history, 50, 400)),
+               .action_offset = rollouts_.action_offset.value_or(cancels ? kActionOffset : 0),
+               .action_delay = rollouts_.action_delay.value_or(window / 8),
+               .history = history,
+               .trim = rollouts_.trim.value_or(cancels ? kTrim : 0)};
+  job_.record_choices("rollouts", {{"steps", *rollouts_.steps},
+                                   {"action_offset", *rollouts_.action_offset},
+                                   {"action_delay", *rollouts_.action_delay},
+                                   {"history", history}});
 }
 
-World::MakeEnvironment PolicyStages::environment(World::Members members, const Part& starts,
-                                                 int steps, const PenaltyOptions& penalty) const {
-  return world_.environment(std::move(members),
-                            logged_starts(study_.data, starts, world_.window(), steps), penalty,
-                            *rollouts_.action_offset);
+WorldModel PolicyStages::training_model(World::Members members, const Part& starts,
+                                        int steps) const {
+  WorldModel model =
+      world_.noisy(std::move(members), world_.starts(starts, steps, *rollouts_.history), penalty_);
+  model.mismatch = {*rollouts_.action_offset, *rollouts_.action_delay};
+  if (!model.spec.setpoints.empty()) model.setpoint_change = 1.0 / world_.horizon();
+  return model;
+}
+
+World::MakeEnvironment PolicyStages::validation() const {
+  return world_.environment(
+      training_model(world_.training_members(), study_.split.validation, world_.horizon()),
+      world_.scoring_penalty());
 }
 
 BestPolicy PolicyStages::selection() const {
-  PenaltyOptions judged = world_.scoring_penalty();
-  judged.move_cost = penalty_.move_cost;
-  return {environment(members_, study_.split.validation, world_.horizon(), judged),
-          kValidationLanes, Rng(config_.seed).fork("validation")};
+  return {validation(), kValidationLanes, Rng(config_.seed).fork("validation")};
 }
 
 Trained PolicyStages::clone() const {
-  Problem problem = problem_;
-  problem.window = world_.window();  // So that no key of the reward or the penalty retrains it.
+  // Nothing of the task enters it, so that no key of the reward or the penalty retrains it.
+  const Problem problem{.spec = study_.data->spec,
+                        .window = world_.window(),
+                        .logs = study_.data,
+                        .training = study_.learnable};
   Trained result;
   job_.stages.run("clone", {study_.inputs, problem.window}, result,
                   [&](const TrainOptions& options) {
@@ -87,6 +110,43 @@ Trained PolicyStages::clone() const {
                     result = {learner.policy().script(), problem.window};
                   });
   return result;
+}
+
+// The trim insists on the targets, and a reward that trades them against a cost may not.
+nn::Safeguards PolicyStages::safeguards(const Trained& agent) const {
+  const auto value_with = [&](double trim) {
+    const auto policy =
+        nn::load_policy(compile_policy(problem_.spec, agent, {.trim = trim}), "the policy");
+    const Score means = score(roll_out(*validation()(kValidationLanes), kValidationLanes, *policy,
+                                       Rng(config_.seed).fork("validation")));
+    return (means.reward - means.penalty) / means.steps / problem_.reward_span;
+  };
+  nn::Safeguards result = world_.task.safeguards;
+  result.trim = *rollouts_.trim;
+  if (!config_.rollouts.trim && result.trim > 0 &&
+      value_with(result.trim) < value_with(0) - kTrimMayCost) {
+    result.trim = 0;
+  }
+  job_.record_choices("rollouts", {{"trim", result.trim}});
+  return result;
+}
+
+Polish::Model PolicyStages::differentiable(const std::shared_ptr<const LstmModel>& member,
+                                           int steps) const {
+  const WorldModel model = training_model({member}, study_.learnable, steps);
+  const auto mismatch =
+      std::make_shared<Mismatch>(model.spec, Polish::kLanes, member->window(), model.mismatch);
+  return {[model, mismatch, penalty = world_.penalty(penalty_)](int lanes) {
+            return penalty.around(make_model_environment(model, lanes, mismatch), lanes);
+          },
+          [mismatch, slopes = LstmPullBack(member, Polish::kLanes)](
+              const History& history, const Matrix& d_next, Matrix& d_rows) mutable {
+            const History& received = mismatch->received(history);
+            Matrix d_received =
+                Matrix::Zero(d_rows.rows(), received.window() * std::ssize(received.row(0)));
+            slopes(received, d_next, d_received);
+            mismatch->pull_back(d_received, d_rows);
+          }};
 }
 
 Trained PolicyStages::agent() const {
@@ -112,18 +172,13 @@ void PolicyStages::polish(Trained& agent) const {
 
   const Json inputs = {inputs_, key_of(agent.script.data), config_.resolved["polish"]};
   job_.stages.run("polish", inputs, agent, [&](TrainOptions training) {
-    const Spec& spec = problem_.spec;
     std::vector<Polish::Model> models;
-    models.reserve(members_.size());
-    for (std::size_t k = 0; k < members_.size(); ++k) {
+    for (const auto& member : world_.training_members())
       models.push_back(
-          {environment({members_[k]}, study_.learnable, *options.steps, penalty_),
-           DelayedPullBack(world_.ensemble.members[k % world_.training_members().size()], spec,
-                           delay_of(k), Polish::kLanes)});
-    }
+          differentiable(std::dynamic_pointer_cast<const LstmModel>(member), *options.steps));
     Polish learner(options, problem_, *weights,
-                   penalised_reward(spec, problem_.reward, Polish::kLanes, world_.region, penalty_,
-                                    study_.rewards),
+                   {with_move_cost(problem_.reward, problem_.spec, *penalty_.move_cost),
+                    world_.penalty(penalty_)},
                    std::move(models), Rng(config_.seed).fork("polish"));
     BestPolicy best = selection();
     Metrics before;

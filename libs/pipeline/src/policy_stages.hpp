@@ -17,12 +17,17 @@ class PolicyStages {
   [[nodiscard]] Trained clone() const;
   /// The configured agent's best policy, polished where that is possible.
   [[nodiscard]] Trained agent() const;
+  /// What the exported policy gets around it. The trim is left out if it makes `agent` worse.
+  [[nodiscard]] nn::Safeguards safeguards(const Trained& agent) const;
 
  private:
-  [[nodiscard]] int delay_of(std::size_t member) const;
-  [[nodiscard]] World::MakeEnvironment environment(World::Members members, const Part& starts,
-                                                   int steps, const PenaltyOptions& penalty) const;
+  void choose_rollouts();
+  [[nodiscard]] WorldModel training_model(World::Members members, const Part& starts,
+                                          int steps) const;
+  [[nodiscard]] World::MakeEnvironment validation() const;
   [[nodiscard]] BestPolicy selection() const;
+  [[nodiscard]] Polish::Model differentiable(const std::shared_ptr<const LstmModel>& member,
+                                             int steps) const;
   void polish(Trained& agent) const;
 
   const Study& study_;
@@ -32,7 +37,6 @@ class PolicyStages {
   Json inputs_;
   PenaltyOptions penalty_;
   RolloutOptions rollouts_;
-  World::Members members_;
   Problem problem_;
 };
 

@@ -69,7 +69,6 @@ Study::Study(const Config& config, const Hardware& hardware) {
   summary = {{"data", describe_data(logs)}, {"columns", describe_columns(logs)}};
   notes = logs.notes;
   inputs = {logs.fingerprint, logs.data.spec, config.seed};
-  require_finite_rewards(config, logs.data);
   const Region names_checked(config.region, logs.data.spec, config.density.make());
 
   if (config.dynamics.kind == "torchscript") {
@@ -85,15 +84,17 @@ Study::Study(const Config& config, const Hardware& hardware) {
       given_dynamics ? given_dynamics->window() : config.dynamics.lstm.window.value_or(1));
 
   verdict = check_logs(logs.data);
-  const std::vector<double> seen = rewards_at(config, logs.data, anchors(learnable, 1, 1));
+  logs.data.spec = standardised_on(logs.data, learnable);
+  data = std::make_shared<const Dataset>(std::move(logs.data));
+  task = Task(config, data, learnable);
+  require_finite_rewards(config, *task.logs);
+  const std::vector<double> seen = rewards_at(config, *task.logs, anchors(learnable, 1, 1));
   if (std::ranges::min(seen) == std::ranges::max(seen)) {
     verdict.add(Status::do_not_deploy,
                 "The reward is the same on every logged row, so the logs show nothing to prefer. "
                 "Check the reward, or log the plant where it changes.");
   }
   rewards = RewardRange::of(seen);
-  logs.data.spec = standardised_on(logs.data, learnable);
-  data = std::make_shared<const Dataset>(std::move(logs.data));
 }
 
 }  // namespace inlier

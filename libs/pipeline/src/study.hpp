@@ -4,6 +4,7 @@
 
 #include "inlier/core/verdict.hpp"
 #include "inlier/pipeline/config.hpp"
+#include "task.hpp"
 
 namespace inlier {
 
@@ -15,6 +16,7 @@ struct Study {
   std::shared_ptr<const Dataset> data;  ///< Standardised without its test rows.
   Split split;
   Part learnable;  ///< The training and the validation rows.
+  Task task;
   RewardRange rewards;
   /// The user's own model, and the bytes of its file.
   std::shared_ptr<const Dynamics> given_dynamics;
@@ -32,5 +34,8 @@ std::vector<double> rewards_at(const Config& config, const Dataset& data,
 
 /// Adds a caution where the reward is clearly higher somewhere that the logs do not cover.
 void check_goal(const Config& config, const Study& study, const Region& region, Verdict& verdict);
+
+/// Says which part of each set-point's range the logs cover, and returns those parts by name.
+Json check_setpoints(const Study& study, const Region& region, Verdict& verdict);
 
 }  // namespace inlier

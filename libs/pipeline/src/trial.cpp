@@ -11,6 +11,7 @@ namespace {
 constexpr int kStarts = 256;
 constexpr int kSharedStarts = 48;  // Tried in every member, to see how far they disagree.
 constexpr int kPathsDrawn = 12;
+constexpr int kEarly = 30;  // Steps in which a start, not the policy, may be to blame.
 
 // The mean action, and up to eight corners of the bounds.
 std::vector<FunctionPolicy> constant_policies(const Spec& spec, Rng rng) {
@@ -36,8 +37,9 @@ std::vector<Rollout> roll_from(const World& world, const std::shared_ptr<const D
   const auto in_turn = [&starts, next = std::size_t{0}](Rng& /*rng*/) mutable {
     return starts[next++];
   };
-  return roll_out(*world.environment({member}, in_turn, world.scoring_penalty())(lanes), lanes,
-                  policy, Rng(world.config.seed).fork("trial"), Paths::kept);
+  const PenaltyOptions penalty = world.scoring_penalty();
+  return roll_out(*world.environment(world.noisy({member}, in_turn, penalty), penalty)(lanes),
+                  lanes, policy, Rng(world.config.seed).fork("trial"), Paths::kept);
 }
 
 // Some logged starts are already on their way out, and no policy is to blame for those. A start is
@@ -46,7 +48,6 @@ std::vector<bool> find_unavoidable(const World& world,
                                    const std::shared_ptr<const Dynamics>& member,
                                    const std::vector<Start>& starts,
                                    const std::vector<Rollout>& rollouts, Policy& clone) {
-  constexpr int kEarly = 30;
   constexpr int kGrace = 10;
   std::vector<int> suspects;
   std::vector<Start> short_starts;
@@ -96,6 +97,25 @@ Estimate compare_with_logs(const Study& study, const World& world, const std::ve
   return Estimate::of(gains);
 }
 
+// A rollout that starts beyond a limit, or rushing at one, counts only once it has had time to
+// turn. The model's noise alone can carry a reading a little past.
+double share_beyond(const std::vector<Rollout>& rollouts, const std::vector<Limit>& limits) {
+  double count = 0;
+  for (const Rollout& rollout : rollouts) {
+    bool was_within = false;
+    bool crossed = false;
+    for (int step = kEarly; step <= rollout.steps; ++step) {
+      const bool beyond = std::ranges::any_of(limits, [&](const Limit& limit) {
+        return limit.excess(rollout.path(step, limit.observation)) > limit.margin / 3;
+      });
+      crossed = crossed || (beyond && (was_within || step == rollout.steps));
+      was_within = was_within || !beyond;
+    }
+    count += crossed ? 1 : 0;
+  }
+  return count / static_cast<double>(rollouts.size());
+}
+
 double share_stalled(const std::vector<Rollout>& rollouts, double span) {
   std::vector<double> endings;
   for (const Rollout& rollout : rollouts) {
@@ -140,7 +160,7 @@ Json json_of(const RunReport::Score& score) {
 
 Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clone)
     : steps(world.horizon()) {
-  const Starts draw = logged_starts(study.data, study.split.test, world.window(), steps);
+  const Starts draw = world.starts(study.split.test, steps, policy.window());
   Rng rng = Rng(world.config.seed).fork("test starts");
   std::vector<Start> starts(kStarts);
   std::ranges::generate(starts, [&] { return draw(rng); });
@@ -181,7 +201,10 @@ Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clo
   // the jackknife's correction for leaving out one fold of several.
   const double folds = std::max<double>(5, std::ssize(member_gains));
   gain = Estimate::of(gains, std::pow(deviation(member_gains) * (folds - 1), 2) / folds);
-  gain_over_logs = compare_with_logs(study, world, starts, ours);
+  // The logs answered other set-points than those drawn here.
+  if (world.task.spec.setpoints.empty())
+    gain_over_logs = compare_with_logs(study, world, starts, ours);
+  if (!world.task.limits.empty()) beyond_limits = share_beyond(ours, world.task.limits);
   stalled_share = share_stalled(ours, world.rewards.span);
   policy_score = score_row("Policy", ours);
   clone_score = score_row("Clone of the logged controller", theirs);
@@ -191,8 +214,9 @@ Json Trial::json() const {
   Json result = {{"steps", steps},
                  {"policy", json_of(policy_score)},
                  {"clone", json_of(clone_score)},
-                 {"gain", gain},
-                 {"gain_over_logs_per_step", gain_over_logs}};
+                 {"gain", gain}};
+  if (gain_over_logs) result["gain_over_logs_per_step"] = *gain_over_logs;
+  if (beyond_limits) result["policy"]["beyond_limits"] = *beyond_limits;
   result["policy"].update({{"avoidable_entry_rate", avoidable_entry_rate},
                            {"unavoidable_starts", unavoidable_share},
                            {"steps_outside", steps_outside}});

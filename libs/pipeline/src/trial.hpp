@@ -35,11 +35,13 @@ struct Trial {
   /// In the return of one rollout. The interval covers the starts and the members' disagreement.
   Estimate gain;
   /// In the reward of one step, over what the logs themselves earned from the same starts.
-  Estimate gain_over_logs;
+  std::optional<Estimate> gain_over_logs;
   /// Of the starts from which some simple policy stays in the data, the share where this leaves.
   double avoidable_entry_rate = 0;
   double unavoidable_share = 0;
   double steps_outside = 0;  ///< As a share of the steps from avoidable starts.
+  /// The share of rollouts that cross a limit, where there are any.
+  std::optional<double> beyond_limits;
   /// The share of rollouts that end far short of the reward that the best ones reach.
   double stalled_share = 0;
   std::vector<Matrix> paths;

@@ -1,6 +1,7 @@
 #include "world.hpp"
 
 #include "inlier/envs/expression.hpp"
+#include "inlier/envs/move_cost.hpp"
 #include "inlier/nn/torchscript.hpp"
 #include "inlier/world_model/forecast.hpp"
 
@@ -44,12 +45,18 @@ World::Members World::members() const {
 
 World::Members World::training_members() const {
   const Members all = members();
-  return {all.begin(), all.end() - held_out_count(all.size())};
+  const int held_out = held_out_count(all.size());
+  Members result(all.begin(), all.end() - held_out);
+  if (const auto& smoothed = ensemble.smoothed; !smoothed.empty())
+    result.insert(result.end(), smoothed.begin(), smoothed.end() - held_out);
+  return result;
 }
 
 World::Members World::held_out_members() const {
   const Members all = members();
-  return {all.end() - held_out_count(all.size()), all.end()};
+  Members result(all.end() - held_out_count(all.size()), all.end());
+  if (!result.empty() && !ensemble.smoothed.empty()) result.back() = ensemble.smoothed.back();
+  return result;
 }
 
 World::Members World::scoring_members() const {
@@ -57,41 +64,42 @@ World::Members World::scoring_members() const {
 }
 
 Reward World::reward() const {
-  return outcomes.reward ? Reward(*outcomes.reward) : reward_from(config.reward, logs->spec);
+  return outcomes.reward ? Reward(*outcomes.reward) : reward_from(config.reward, task.spec);
 }
 
 int World::horizon() const {
   return static_cast<int>(std::clamp(std::round(2 / (1 - config.discount)), 200.0, 2000.0));
 }
 
-World::MakeEnvironment World::environment(Members models, Starts starts,
-                                          const PenaltyOptions& penalty,
-                                          double action_offset) const {
-  return [this, penalty,
-          model = WorldModel{
-              .spec = logs->spec,
-              .members = std::move(models),
-              .reward = reward(),
-              .starts = std::move(starts),
-              .noise = ensemble.residuals,
-              .termination = outcomes.termination ? Reward(*outcomes.termination) : nullptr,
-              .logs = logs,
-              .action_offset = action_offset}](int lanes) {
-    return penalised(make_model_environment(model, lanes), lanes, region, penalty, rewards,
-                     config.discount);
+WorldModel World::noisy(Members models, Starts starts, const PenaltyOptions& penalty) const {
+  return {.spec = task.spec,
+          .members = std::move(models),
+          .reward = with_move_cost(reward(), task.spec, penalty.move_cost.value_or(0)),
+          .starts = std::move(starts),
+          .noise = ensemble.residuals,
+          .termination = outcomes.termination ? Reward(*outcomes.termination) : nullptr,
+          .logs = task.logs};
+}
+
+Starts World::starts(const Part& part, int steps, int reach) const {
+  return with_drawn_setpoints(logged_starts(task.logs, part, window(), steps, reach), task.spec);
+}
+
+Penalty World::penalty(const PenaltyOptions& options) const {
+  return {region, options, rewards, config.discount, task.limits};
+}
+
+World::MakeEnvironment World::environment(WorldModel model, const PenaltyOptions& options) const {
+  return [penalty = penalty(options), model = std::move(model)](int lanes) {
+    return penalty.around(make_model_environment(model, lanes), lanes);
   };
 }
 
 World::MakeEnvironment World::noiseless(Members models, const PenaltyOptions& penalty) const {
-  return [this, penalty,
-          model = WorldModel{.spec = logs->spec,
-                             .members = {mean_of(std::move(models), logs->spec)},
-                             .reward = reward(),
-                             .termination = outcomes.termination ? Reward(*outcomes.termination)
-                                                                 : nullptr}](int lanes) {
-    return penalised(make_model_environment(model, lanes), lanes, region, penalty, rewards,
-                     config.discount);
-  };
+  WorldModel model = noisy({mean_of(std::move(models), logs->spec)}, nullptr, penalty);
+  model.noise = {};
+  model.logs = nullptr;
+  return environment(std::move(model), penalty);
 }
 
 PenaltyOptions World::scoring_penalty() const {
@@ -108,12 +116,14 @@ void World::keep_learned(Checkpoint& keep) {
   }
   keep("region", *region);
   keep("outcomes", outcomes);
+  keep("task", task);
   keep("rewards", rewards);
+  keep("usual_errors", usual_errors);
 }
 
-Archive World::save(const Part& test) {
+Archive World::save(const Part& test, int history) {
   constexpr std::int64_t kMostRows = 20'000;
-  auto kept = excerpt(*logs, test, window(), kMostRows);
+  auto kept = excerpt(*logs, test, std::max(window(), history), kMostRows);
   // So that a World built on the excerpt expects the model of terminations.
   kept.first.episodes.back().terminated = outcomes.termination.has_value();
   Listed all{[&](Checkpoint& keep) {
@@ -139,6 +149,7 @@ World World::load(const Config& config, const std::filesystem::path& folder, Par
   }
   Listed learned{[&](Checkpoint& keep) { world.keep_learned(keep); }};
   Checkpoint::restore(learned, archive);
+  world.task.use_logs(data, Rng(config.seed));
   return world;
 }
 

@@ -6,6 +6,7 @@
 #include "inlier/envs/model_environment.hpp"
 #include "inlier/pipeline/config.hpp"
 #include "inlier/world_model/step_model.hpp"
+#include "task.hpp"
 
 namespace inlier {
 
@@ -20,6 +21,7 @@ struct Outcomes {
 
 /// All that was learned from the logs, and the environments that it makes.
 struct World {
+  static constexpr int kDriftSteps = 20;
   using MakeEnvironment = std::function<std::unique_ptr<Environment>(int lanes)>;
   using Members = std::vector<std::shared_ptr<const Dynamics>>;
 
@@ -30,12 +32,16 @@ struct World {
   std::shared_ptr<const Dynamics> given;
   std::shared_ptr<Region> region;
   Outcomes outcomes;
+  Task task;
   RewardRange rewards;
+  /// [n]: the root mean square error of forecasts `kDriftSteps` ahead, on the logs.
+  std::vector<double> usual_errors;
   std::shared_ptr<const Dataset> logs;
   const Config& config;
 
   [[nodiscard]] Members members() const;
   /// The members that the policy learns in, and those that it never meets before it is scored.
+  /// Both have smoothed members among them, where there are any.
   [[nodiscard]] Members training_members() const;
   [[nodiscard]] Members held_out_members() const;
   /// The held-out members, or the only model where there is just one.
@@ -45,16 +51,20 @@ struct World {
 
   /// Steps in a rollout that is scored: long enough for the discount to have faded.
   [[nodiscard]] int horizon() const;
-  [[nodiscard]] MakeEnvironment environment(Members models, Starts starts,
-                                            const PenaltyOptions& penalty,
-                                            double action_offset = 0) const;
+  /// The parts of an environment with the logs' noise and disturbances.
+  [[nodiscard]] WorldModel noisy(Members models, Starts starts,
+                                 const PenaltyOptions& penalty) const;
+  /// Starts from rows of `part`, with set-points drawn anew.
+  [[nodiscard]] Starts starts(const Part& part, int steps, int reach) const;
+  [[nodiscard]] Penalty penalty(const PenaltyOptions& options) const;
+  [[nodiscard]] MakeEnvironment environment(WorldModel model, const PenaltyOptions& options) const;
   /// The mean of `models`, as Problem::model describes it.
   [[nodiscard]] MakeEnvironment noiseless(Members models, const PenaltyOptions& penalty) const;
   /// A penalty that measures a policy, and changes neither its reward nor its episodes.
   [[nodiscard]] PenaltyOptions scoring_penalty() const;
 
   /// Saves it with an excerpt of the logs' `test` rows, so that a run's folder stands alone.
-  [[nodiscard]] Archive save(const Part& test);
+  [[nodiscard]] Archive save(const Part& test, int history);
   /// `test` receives the rows to start from.
   static World load(const Config& config, const std::filesystem::path& folder, Part& test);
 

@@ -45,6 +45,7 @@ std::string subtitle(const RunReport& run) {
   text += " · " + counted(spec.observation_size(), "observation");
   if (!spec.disturbances.empty())
     text += ", " + counted(std::ssize(spec.disturbances), "given input");
+  if (!spec.setpoints.empty()) text += ", " + counted(std::ssize(spec.setpoints), "set-point");
   return text + ", " + counted(spec.action_size(), "action");
 }
 
@@ -132,6 +133,7 @@ std::string render_run_report(const RunReport& run) {
   page.verdict(run.verdict, report::meaning(run)).headlines(run.headlines).list(run.notes);
   report::add_scores(page, run);
   report::add_coverage(page, run);
+  report::add_step_responses(page, run);
   report::add_responses(page, run);
   report::add_forecasts(page, run);
   report::add_learning(page, run);

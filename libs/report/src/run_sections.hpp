@@ -8,6 +8,7 @@ namespace inlier::report {
 // The longer sections of a run's page. Each adds nothing where the run has nothing for it.
 void add_coverage(Page& page, const RunReport& run);
 void add_responses(Page& page, const RunReport& run);
+void add_step_responses(Page& page, const RunReport& run);
 void add_forecasts(Page& page, const RunReport& run);
 void add_learning(Page& page, const RunReport& run);
 

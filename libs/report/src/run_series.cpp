@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "coverage_map.hpp"
+#include "inlier/report/clock.hpp"
 #include "inlier/report/text.hpp"
 #include "run_sections.hpp"
 #include "selection.hpp"
@@ -14,28 +15,9 @@
 namespace inlier::report {
 namespace {
 
-// Steps in the unit that suits their span: seconds to days, or steps where the logs have no time.
-struct Clock {
-  Clock(const RunReport& run, Eigen::Index steps) {
-    const double interval = run.logs ? run.logs->interval : 0;
-    if (interval <= 0) return;
-    for (const auto& [name, seconds] :
-         {std::pair("seconds", 1.0), {"minutes", 60.0}, {"hours", 3600.0}, {"days", 86400.0}}) {
-      if (seconds > 1 && interval * static_cast<double>(steps) < 4 * seconds) break;
-      axis = {.label = name};
-      step = interval / seconds;
-    }
-  }
-
-  [[nodiscard]] Chart::Values times(Eigen::Index rows) const {
-    Chart::Values values(rows);
-    for (Eigen::Index row = 0; row < rows; ++row) values[row] = static_cast<double>(row) * step;
-    return values;
-  }
-
-  Axis axis{.label = "steps", .ticks = Ticks::whole};
-  double step = 1;
-};
+Clock clock_of(const RunReport& run, Eigen::Index steps) {
+  return {run.logs ? run.logs->interval : 0, steps};
+}
 
 // The figure's title holds the name.
 Axis unnamed_axis(const Variable& variable) {
@@ -47,7 +29,7 @@ Figure response_figure(const RunReport& run, const std::vector<Matrix>& paths, i
   const Variable& variable = run.spec.column(column);
   const bool action = column >= run.spec.state_size();
   const Eigen::Index steps = std::ranges::max_element(paths, {}, &Matrix::rows)->rows() - 1;
-  Clock clock(run, steps);
+  Clock clock = clock_of(run, steps);
   clock.axis.high = static_cast<double>(steps) * clock.step;  // Actions end a step earlier.
   Chart chart({clock.axis, unnamed_axis(variable), width, 220});
   if (run.logs && run.logs->rows.rows() > 0 && run.region &&
@@ -74,7 +56,7 @@ Figure forecast_figure(const RunReport& run, int example, int column, int width)
   constexpr Eigen::Index kMostRows = 401;
   const RunReport::Forecast& forecast = run.forecasts[example];
   const Variable& variable = run.spec.column(column);
-  const Clock clock(run, std::min(forecast.logged.rows(), kMostRows) - 1);
+  const Clock clock = clock_of(run, std::min(forecast.logged.rows(), kMostRows) - 1);
   Chart chart({clock.axis, unnamed_axis(variable), width, 180});
   const auto draw = [&](const Matrix& all, Style style) {
     const Eigen::Index rows = std::min(all.rows(), kMostRows);
@@ -146,6 +128,45 @@ void add_responses(Page& page, const RunReport& run) {
                 counted(run.spec.width(), "column"), columns.size())
           : ""));
   page.figures(figures, across);
+}
+
+void add_step_responses(Page& page, const RunReport& run) {
+  constexpr int kMostActions = 4;
+  if (run.step_responses.empty()) return;
+  const Spec& spec = run.spec;
+  const Clock clock = clock_of(run, run.step_responses.front().path.rows());
+  const int actions = std::min(spec.action_size(), kMostActions);
+  Table table{.header = {"Step", "Rise (" + clock.axis.label + ")", "Overshoot",
+                         "Settling (" + clock.axis.label + ")", "Final error"}};
+  for (int j = 0; j < actions; ++j) table.header.push_back("Travel of " + name_of(spec.actions[j]));
+  const auto time = [&](std::optional<int> steps) {
+    return number(steps ? *steps * clock.step : NAN);
+  };
+  std::vector<Figure> figures;
+  for (const StepResponse& response : run.step_responses) {
+    const Variable& observation = spec.observations[response.observation];
+    const std::string title = fmt::format("{} from {} to {}", name_of(observation),
+                                          number(response.from()), number(response.target));
+    table.rows.push_back({title, time(response.rise_steps), percent(response.overshoot),
+                          time(response.settling_steps), number(response.final_error, 2)});
+    const Chart::Values times = clock.times(response.path.rows());
+    Chart value({clock.axis, unnamed_axis(observation), 520, 200});
+    value.horizontal(response.target, {.colour = Colour::grey, .width = 1, .dashed = true});
+    value.line(times, column_values(response.path, response.observation));
+    Chart moves({clock.axis, {}, 520, 200});
+    for (int j = 0; j < actions; ++j) {
+      table.rows.back().push_back(number(response.travel[j]));
+      moves.line(times, column_values(response.path, spec.state_size() + j),
+                 {.label = name_of(spec.actions[j]), .colour = series_colour(j + 1)});
+    }
+    figures.push_back({title, std::move(value)});
+    figures.push_back({"The actions", std::move(moves)});
+  }
+  page.section("Step responses");
+  page.paragraph(
+      "In the world model, without noise. Rise is from 10% to 90% of the step, and settling is to "
+      "within 5% of it; a dash means never. Travel is an action's summed moves.");
+  page.table(table).figures(figures);
 }
 
 void add_forecasts(Page& page, const RunReport& run) {

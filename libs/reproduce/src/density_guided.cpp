@@ -108,7 +108,7 @@ class Experiment {
     const Dataset fresh = random_logs(200, "", "forecasts");
     const std::vector<std::int64_t> rows = anchors(whole(fresh), model_->window(), 1);
     const Vector squares =
-        one_step_residuals(*model_, fresh, rows).array().square().rowwise().mean();
+        forecast_misses(*model_, fresh, rows, 1).array().square().rowwise().mean();
     std::array<double, kAngleBins> counts{};
     double inside = 0;
     for (int i = 0; i < squares.size(); ++i) {
@@ -163,8 +163,9 @@ class Experiment {
       return kept.tally;
     }
     const auto environment = [&](int lanes) {
-      return penalised(make_learned_pendulum(model_, {.start = "rest"}, lanes), lanes, region_,
-                       {.kind = "constant", .size = penalty}, RewardRange{}, Problem().discount);
+      return inlier::Penalty(region_, {.kind = "constant", .size = penalty}, RewardRange{},
+                             Problem().discount)
+          .around(make_learned_pendulum(model_, {.start = "rest"}, lanes), lanes);
     };
     Sac agent(sac,
               {.spec = Pendulum({}).spec(),

@@ -5,6 +5,7 @@
 
 #include "inlier/core/error.hpp"
 #include "inlier/core/parallel.hpp"
+#include "inlier/core/statistics.hpp"
 #include "inlier/kernels/adam.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
@@ -22,6 +23,8 @@ constexpr int kPatience = 6;  // Checks in a row that are clearly worse than the
 constexpr double kWorthAnLstm =
     0.9;  // Its error over the linear model's; a smaller gain is mostly luck.
 constexpr double kClearlyWorse = 1.02;
+constexpr double kAboutAsWell = 1.1;
+constexpr int kLeastWindowToSmooth = 8;
 
 // A short log peaks within a few hundred updates, so the early ones are checked more often.
 bool is_checked(std::int64_t update) { return update % (update <= 1000 ? 100 : 500) == 0; }
@@ -63,7 +66,7 @@ class EnsembleTrainer::Member {
         targets_(best_.output_scale.size(), options_.batch),
         rng_(rng) {
     const Matrix residuals =
-        one_step_residuals(best_.linear, owner.data_, thinned(fold_.training, 8192));
+        forecast_misses(best_.linear, owner.data_, thinned(fold_.training, 8192), 1);
     for (int j = 0; j < residuals.cols(); ++j) {
       const double spread = residuals.col(j).cast<double>().norm() / std::sqrt(residuals.rows());
       const double least = 1e-6 * owner.data_.spec.observations[j].deviation;
@@ -79,6 +82,11 @@ class EnsembleTrainer::Member {
   [[nodiscard]] const Fold& fold() const { return fold_; }
   [[nodiscard]] double loss() const { return loss_; }
   [[nodiscard]] double error() const { return error_; }
+
+  [[nodiscard]] double error_of(const LstmModel& model) const {
+    return overall_error(forecast_errors(model, owner_.data_, fold_.held_out, fold_.horizon),
+                         owner_.data_.spec);
+  }
 
   // Makes the updates [first, last).
   void train(std::int64_t first, std::int64_t last) {
@@ -123,8 +131,7 @@ class EnsembleTrainer::Member {
   void check() {
     LstmModel current = best_;
     current.parameters = weights_.values;
-    error_ = overall_error(forecast_errors(current, owner_.data_, fold_.held_out, fold_.horizon),
-                           owner_.data_.spec);
+    error_ = error_of(current);
     worse_checks_ = error_ > kClearlyWorse * best_error_ ? worse_checks_ + 1 : 0;
     if (error_ >= best_error_) return;
     best_error_ = error_;
@@ -205,13 +212,31 @@ void EnsembleTrainer::checkpoint(Checkpoint& keep) {
   for (std::size_t k = 0; k < members_.size(); ++k) keep(fmt::format("member{}", k), *members_[k]);
 }
 
+std::vector<std::shared_ptr<LstmModel>> EnsembleTrainer::smoothed_members() const {
+  if (!options_.linear || *options_.window < kLeastWindowToSmooth) return {};
+  std::vector<std::shared_ptr<LstmModel>> models(members_.size());
+  const auto error_with = [&](double smoothing) {
+    std::vector<double> errors(members_.size());
+    parallel_for(options_.members, threads_, [&](int k) {
+      models[k] = std::make_shared<LstmModel>(members_[k]->best());
+      models[k]->linear = members_[k]->fold().sums.solve(LeastSquares::kActionRidge, smoothing);
+      errors[k] = members_[k]->error_of(*models[k]);
+    });
+    return mean(errors);
+  };
+  const double allowed = kAboutAsWell * error_with(0);
+  for (const double smoothing : {3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5}) {
+    if (error_with(smoothing) <= allowed) return models;
+  }
+  return {};
+}
+
 Ensemble EnsembleTrainer::result() const {
-  Ensemble ensemble{.spec = data_.spec};
+  Ensemble ensemble{.spec = data_.spec, .smoothed = smoothed_members()};
   Matrix& residuals = ensemble.residuals;
   for (const auto& member : members_) {
     ensemble.members.push_back(std::make_shared<LstmModel>(member->best()));
-    Matrix own = one_step_residuals(member->best(), data_, member->fold().held_out);
-    own.rowwise() -= own.colwise().mean().eval();
+    const Matrix own = noise_of(member->best(), data_, member->fold().held_out);
     residuals.conservativeResize(residuals.rows() + own.rows(), own.cols());
     residuals.bottomRows(own.rows()) = own;
   }

@@ -90,8 +90,8 @@ std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, i
     std::ranges::set_difference(rows, own_rows[k], std::back_inserter(others));
     LeastSquares rest = total;
     rest -= sums[k];
-    folds.push_back(
-        {std::move(others), thinned(own_starts[k], kForecastsInAFold), horizon, rest.solve()});
+    folds.push_back({std::move(others), thinned(own_starts[k], kForecastsInAFold), horizon, rest,
+                     rest.solve()});
   }
   return folds;
 }

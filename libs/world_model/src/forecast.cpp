@@ -98,9 +98,14 @@ double overall_error(const Eigen::MatrixXd& errors, const Spec& spec) {
                                 : HUGE_VAL;
 }
 
-Matrix one_step_residuals(const Dynamics& model, const Dataset& data,
-                          std::span<const std::int64_t> rows) {
-  return misses(forecast(model, data, rows, 1).front(), data, rows, 1);
+Matrix forecast_misses(const Dynamics& model, const Dataset& data,
+                       std::span<const std::int64_t> rows, int steps) {
+  return misses(forecast(model, data, rows, steps).back(), data, rows, steps);
+}
+
+Matrix noise_of(const Dynamics& model, const Dataset& data, std::span<const std::int64_t> rows) {
+  const Matrix residuals = forecast_misses(model, data, rows, 1);
+  return residuals.rowwise() - residuals.colwise().mean();
 }
 
 std::unique_ptr<Dynamics> no_change() { return std::make_unique<NoChange>(); }

@@ -86,7 +86,7 @@ LeastSquares& LeastSquares::operator-=(const LeastSquares& other) {
   return *this;
 }
 
-LinearModel LeastSquares::solve(double action_ridge) const {
+LinearModel LeastSquares::solve(double action_ridge, double smoothing) const {
   const Eigen::Index inputs = blank_.weights.cols();
   const Encoder& encoder = blank_.encoder();
   const double rows = std::max(gram_(inputs, inputs), 1.0);
@@ -94,6 +94,15 @@ LinearModel LeastSquares::solve(double action_ridge) const {
   for (Eigen::Index i = 0; i <= inputs; ++i) {
     const bool is_action = i < inputs && i % encoder.size() >= encoder.state_size();
     ridged(i, i) += rows * (is_action ? action_ridge : kRidge);
+    if (!is_action) continue;
+    // Rows run from the oldest, and before that one the weights are 0.
+    const Eigen::Index lag = blank_.window() - i / encoder.size();
+    const double weight = rows * smoothing * static_cast<double>(lag * lag);
+    ridged(i, i) += weight;
+    if (const Eigen::Index older = i - encoder.size(); older >= 0) {
+      ridged(older, older) += weight;
+      ridged(i, older) -= weight;
+    }
   }
   const Eigen::MatrixXd solution = ridged.llt().solve(moments_);
   LinearModel model = blank_;

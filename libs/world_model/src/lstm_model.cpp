@@ -161,18 +161,22 @@ Ensemble Ensemble::from_export(const Archive& archive) {
 void Ensemble::checkpoint(Checkpoint& keep) {
   std::vector<int> shape;
   if (!keep.restoring()) {
-    shape = {static_cast<int>(members.size()), members[0]->window(), members[0]->lstm.units};
+    shape = {static_cast<int>(members.size()), members[0]->window(), members[0]->lstm.units,
+             static_cast<int>(smoothed.size())};
   }
   keep("spec", spec);
   keep("shape", shape);
   keep("residuals", residuals);
-  if (keep.restoring()) {
-    members.resize(shape.at(0));
-    for (auto& member : members) {
-      member = std::make_shared<LstmModel>(LinearModel(spec, shape.at(1)), shape.at(2));
+  const auto keep_models = [&](const char* name, auto& models, int count) {
+    models.resize(count);
+    for (int k = 0; k < count; ++k) {
+      if (keep.restoring())
+        models[k] = std::make_shared<LstmModel>(LinearModel(spec, shape.at(1)), shape.at(2));
+      keep(fmt::format("{}{}", name, k), *models[k]);
     }
-  }
-  for (std::size_t k = 0; k < members.size(); ++k) keep(fmt::format("member{}", k), *members[k]);
+  };
+  keep_models("member", members, shape.at(0));
+  keep_models("smoothed", smoothed, shape.at(3));
 }
 
 }  // namespace inlier

@@ -36,9 +36,16 @@ class Polish final : public Agent {
     PullBack pull_back;
   };
 
-  /// `objective` is the reward less the penalty. Updates use each of `models` in turn.
-  Polish(const Options& options, const Problem& problem, nn::PolicyWeights start, Reward objective,
-         std::vector<Model> models, Rng rng);
+  /// What the environments pay: `reward`, which may read two rows, less the `penalty` of the next
+  /// states.
+  struct Objective {
+    Reward reward;
+    std::function<Vector(ConstRows states)> penalty;
+  };
+
+  /// Updates use each of `models` in turn.
+  Polish(const Options& options, const Problem& problem, nn::PolicyWeights start,
+         Objective objective, std::vector<Model> models, Rng rng);
 
   void step(Metrics& metrics) override;
   [[nodiscard]] Progress progress() const override {
@@ -50,16 +57,19 @@ class Polish final : public Agent {
  private:
   struct Step {
     History history;  // With the action chosen.
+    Matrix wanted;    // The actions before any bound on their moves.
     Matrix next;
+    std::vector<float> penalty;
     std::vector<bool> counted;
   };
   std::vector<Step> roll_out(const Model& model);
-  void add_objective_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const;
-  void pull_back_policy(const History& history, bool learn, Matrix& d_rows);
+  void add_reward_slopes(const Step& step, Matrix& d_next, Matrix& d_rows) const;
+  void add_penalty_slopes(const Step& step, Matrix& d_next) const;
+  void pull_back_policy(const Step& step, bool learn, Matrix& d_rows);
 
   Options options_;
   Problem problem_;
-  Reward objective_;
+  Objective objective_;
   std::vector<Model> models_;
   kernels::Parameters weights_;
   Features features_;

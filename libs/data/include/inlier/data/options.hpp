@@ -20,6 +20,7 @@ struct VariableOptions {
   double offset = 0;          ///< Subtracted in float64, before anything else sees the column.
   std::optional<double> min;  ///< Actions only.
   std::optional<double> max;
+  std::optional<double> max_change;
 };
 
 /// The config's `data` object.

@@ -6,6 +6,7 @@
 
 #include "inlier/core/dataset.hpp"
 #include "inlier/core/environment.hpp"
+#include "inlier/envs/mismatch.hpp"
 
 namespace inlier {
 
@@ -19,11 +20,17 @@ struct Start {
 using Starts = std::function<Start(Rng&)>;
 
 /// Starts from logged windows of `part`. Up to half are the first of their episode, and in half
-/// the policy starts cold, knowing the newest row alone, as it does after reset().
-Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window, int length);
+/// the policy starts cold, knowing the newest row alone, as it does after reset(). In the others it
+/// knows up to `reach` rows, or `window` if that is more.
+Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window, int length,
+                     int reach = 0);
+
+/// The same starts, with their set-points drawn anew.
+Starts with_drawn_setpoints(Starts starts, const Spec& spec);
 
 /// The parts of a learned environment.
 struct WorldModel {
+  /// Of `starts`, `reward` and `logs`. `members` and `termination` see those of Spec::plant().
   Spec spec;
   /// Lanes are shared out among the members, so that rollouts carry their disagreement.
   std::vector<std::shared_ptr<const Dynamics>> members;
@@ -33,16 +40,17 @@ struct WorldModel {
   Matrix noise;
   /// Optional: the chance that the plant ends the episode.
   Reward termination;
-  /// Where the disturbances come from, if there are any.
+  /// Where the disturbances come from. Without it, they stay as they are.
   std::shared_ptr<const Dataset> logs;
-  /// In each episode the model receives every action with a hidden offset, of up to this share of
-  /// its range, and a hidden gain that varies three times as much. A policy with history then
-  /// learns to cancel them.
-  double action_offset = 0;
+  Mismatch::Options mismatch;
+  /// The chance that a step is followed by new set-points.
+  double setpoint_change = 0;
 };
 
 /// Observations are held within their logged range, widened by a quarter on each side. A lane
 /// whose prediction is not finite is truncated where it stands, with a reward that is not a number.
-std::unique_ptr<Environment> make_model_environment(WorldModel model, int lanes);
+/// A caller that needs to know the hidden faults gives its own `mismatch`.
+std::unique_ptr<Environment> make_model_environment(WorldModel model, int lanes,
+                                                    std::shared_ptr<Mismatch> mismatch = nullptr);
 
 }  // namespace inlier

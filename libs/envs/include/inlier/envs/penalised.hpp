@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "inlier/core/agent.hpp"
 #include "inlier/core/keys.hpp"
@@ -33,20 +35,45 @@ struct PenaltyOptions {
   [[nodiscard]] double size_for(const RewardRange& rewards, double discount) const;
 };
 
-/// The move cost that suits these logs: none where the logged actions jump about freely, and
-/// higher the less they move.
-double move_cost_for(const Dataset& data, const Part& part, const RewardRange& rewards);
+/// Bounds that a policy must keep an observation within.
+struct Limit {
+  std::int64_t observation = 0;
+  double low = -HUGE_VAL;
+  double high = HUGE_VAL;
+  double margin = 0;  ///< The penalty starts this far inside the bounds; positive.
 
-/// Adds Outcome::penalty and Outcome::outside for each next state, and takes the move cost off the
-/// reward. A reward that is not finite becomes the worst logged one.
-std::unique_ptr<Environment> penalised(std::unique_ptr<Environment> inner, int lanes,
-                                       std::shared_ptr<const Region> region,
-                                       const PenaltyOptions& options, const RewardRange& rewards,
-                                       double discount);
+  /// How far `value` lies beyond the bounds; negative within them.
+  [[nodiscard]] double excess(double value) const { return std::max(value - high, low - value); }
+};
 
-/// What a learner gets from such an environment, its reward less its penalty, for any next state.
-Reward penalised_reward(const Spec& spec, Reward reward, int lanes,
-                        std::shared_ptr<const Region> region, const PenaltyOptions& options,
-                        const RewardRange& rewards);
+/// What it costs to come near the data's edge, or near a limit.
+class Penalty {
+ public:
+  Penalty(std::shared_ptr<const Region> region, const PenaltyOptions& options,
+          const RewardRange& rewards, double discount, std::vector<Limit> limits = {});
+
+  /// states: [B, n + d]. `depth` and `outside` are the region's.
+  void measure(ConstRows states, std::span<float> penalty, std::span<float> depth,
+               std::span<std::uint8_t> outside) const;
+  /// The penalty alone.
+  [[nodiscard]] Vector operator()(ConstRows states) const;
+
+  /// Adds Outcome::penalty and Outcome::outside for each next state. A reward that is not finite
+  /// becomes the worst logged one.
+  [[nodiscard]] std::unique_ptr<Environment> around(std::unique_ptr<Environment> inner,
+                                                    int lanes) const;
+
+ private:
+  class Penalised;
+
+  std::shared_ptr<const Region> region_;
+  std::vector<Limit> limits_;
+  bool graded_;
+  bool terminates_;
+  float size_;
+  double limit_size_;
+  float worst_;
+  float typical_future_;
+};
 
 }  // namespace inlier

@@ -23,6 +23,10 @@ class ScriptPolicy : public Policy {
 
   /// One step of the stateful `forward`. states: [B, n + d]. Returns [B, m].
   virtual Matrix forward(const Matrix& states) = 0;
+  /// Adds a row to the history of forward(), with the actions that someone else applied.
+  virtual void observe(const Matrix& states, const Matrix& actions) = 0;
+  /// The Alarm bits of each state.
+  virtual std::vector<int> status(const Matrix& states) = 0;
   /// Whether the logs cover each state; nothing for a policy that was learned on-line.
   virtual std::optional<std::vector<bool>> in_data(const Matrix& states) = 0;
 };

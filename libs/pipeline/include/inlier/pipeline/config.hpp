@@ -11,6 +11,7 @@
 #include "inlier/core/settings.hpp"
 #include "inlier/data/options.hpp"
 #include "inlier/envs/penalised.hpp"
+#include "inlier/pipeline/control_options.hpp"
 #include "inlier/world_model/ensemble_trainer.hpp"
 
 namespace inlier {
@@ -26,9 +27,11 @@ struct DynamicsOptions {
 
 /// The config's `rollouts` object: the episodes that an agent learns from.
 struct RolloutOptions {
-  int steps = 50;
+  std::optional<int> steps;
   std::optional<double> action_offset;
   std::optional<int> action_delay;
+  std::optional<int> history;
+  std::optional<double> trim;
   void keys(Keys& key);
 };
 
@@ -51,6 +54,7 @@ struct Config {
   DataOptions data;
   std::string reward;  ///< An expression; empty where the reward is logged.
   std::optional<std::string> reward_column;
+  ControlOptions control;
   RegionOptions region;
   Registry::Densities::Recipe density;
   PenaltyOptions penalty;

@@ -13,6 +13,7 @@
 #include "inlier/core/metrics.hpp"
 #include "inlier/core/verdict.hpp"
 #include "inlier/report/page.hpp"
+#include "inlier/report/step_response.hpp"
 
 namespace inlier {
 
@@ -58,6 +59,8 @@ struct RunReport {
       region;
   std::vector<int> region_columns;  ///< The state columns that `region` reads.
   std::vector<Matrix> paths;        ///< The policy's episodes, each [steps + 1, spec.width()].
+
+  std::vector<StepResponse> step_responses;
 
   std::vector<Forecast> forecasts;
   std::vector<ForecastErrors> forecast_errors;  ///< The world model's first.

@@ -44,6 +44,7 @@ class EnsembleTrainer final : public Learner {
 
  private:
   class Member;
+  [[nodiscard]] std::vector<std::shared_ptr<LstmModel>> smoothed_members() const;
 
   Options options_;
   const Dataset& data_;

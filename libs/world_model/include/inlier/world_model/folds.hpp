@@ -12,7 +12,8 @@ struct Fold {
   std::vector<std::int64_t> training;  ///< Rows to fit on.
   std::vector<std::int64_t> held_out;  ///< Rows to forecast from, `horizon` steps ahead.
   int horizon = 1;
-  LinearModel linear;  ///< Fitted on `training`.
+  LeastSquares sums;   ///< Of `training`.
+  LinearModel linear;  ///< Their solution.
 };
 
 /// The longest forecast, of at most `wanted` steps, that a fair share of `part` has room for.

@@ -27,9 +27,12 @@ Eigen::MatrixXd forecast_errors(const Dynamics& model, const Dataset& data,
 /// Errors in standard deviations, as one root mean square; infinite if any is not finite.
 double overall_error(const Eigen::MatrixXd& errors, const Spec& spec);
 
-/// [rows, n]: what followed each row less what the model predicts.
-Matrix one_step_residuals(const Dynamics& model, const Dataset& data,
-                          std::span<const std::int64_t> rows);
+/// [rows, n]: what was logged `steps` after each row, less what the model forecasts.
+Matrix forecast_misses(const Dynamics& model, const Dataset& data,
+                       std::span<const std::int64_t> rows, int steps);
+
+/// The same one step on, less their mean: the noise that the model leaves unexplained.
+Matrix noise_of(const Dynamics& model, const Dataset& data, std::span<const std::int64_t> rows);
 
 /// Predicts that nothing changes.
 std::unique_ptr<Dynamics> no_change();

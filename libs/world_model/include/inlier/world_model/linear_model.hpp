@@ -51,8 +51,9 @@ class LeastSquares {
   LeastSquares& operator+=(const LeastSquares& other);
   LeastSquares& operator-=(const LeastSquares& other);
 
-  /// Ridges are per row, on standardised inputs.
-  [[nodiscard]] LinearModel solve(double action_ridge = kActionRidge) const;
+  /// Ridges are per row, on standardised inputs. `smoothing` is one on the difference between an
+  /// action's weights at neighbouring lags, times the lag.
+  [[nodiscard]] LinearModel solve(double action_ridge = kActionRidge, double smoothing = 0) const;
 
  private:
   LinearModel blank_;

@@ -41,6 +41,10 @@ class LstmPullBack {
 struct Ensemble {
   Spec spec;
   std::vector<std::shared_ptr<LstmModel>> members;
+  /// Empty, or each member again with the smoothest response to its actions that forecasts about
+  /// as well. Slow logged actions leave the response at other speeds unknown, and a policy that is
+  /// tuned to one guess at it oscillates on the plant.
+  std::vector<std::shared_ptr<LstmModel>> smoothed;
   Matrix residuals;  ///< [count, n]: centred one-step errors on held-out rows.
 
   /// Everything in dynamics.pt: `forward`, which is the members' mean.

@@ -1,0 +1,191 @@
+#include "inlier/pipeline/shadow.hpp"
+
+#include <fmt/ranges.h>
+
+#include "drift.hpp"
+#include "inlier/report/shadow_report.hpp"
+#include "inlier/report/text.hpp"
+
+namespace inlier {
+namespace {
+
+constexpr std::int64_t kMostReplayed = 50'000;
+constexpr std::int64_t kLanes = 1024;
+constexpr double kOftenOutside = 0.05;
+constexpr std::size_t kMostStretchesListed = 100;
+
+// Each set-point's value, or the header of its column.
+std::map<std::string, Json> parse_setpoints(const std::vector<std::string>& given,
+                                            const Spec& spec) {
+  std::vector<std::string> names;
+  for (const Variable& setpoint : spec.setpoints) names.push_back(setpoint.name);
+  std::map<std::string, Json> sources;
+  for (const std::string& text : given) {
+    const std::size_t equals = text.find('=');
+    const std::string name = text.substr(0, equals);
+    if (names.empty()) throw InputError("--setpoint: this run has no set-points.");
+    if (std::ranges::count(names, name) == 0)
+      throw InputError("--setpoint: no set-point '{}'. {}", name, suggest(name, names));
+    if (equals == std::string::npos)
+      throw InputError("--setpoint: write {0}=VALUE or {0}=COLUMN.", name);
+    const std::string value = text.substr(equals + 1);
+    const Json number = Json::parse(value, nullptr, /*allow_exceptions=*/false);
+    sources[name] = number.is_number() ? number : Json(value);
+  }
+  return sources;
+}
+
+// The new logs, with the columns of `spec`.
+Logs read_with_setpoints(const Config& config, const NewLogs& files, const Spec& spec,
+                         std::map<std::string, Json> sources) {
+  const auto read = [&] {
+    std::vector<VariableOptions> columns;
+    for (const Variable& setpoint : spec.setpoints) {
+      const Json source =
+          sources.contains(setpoint.name) ? sources[setpoint.name] : Json(setpoint.name);
+      if (source.is_string()) columns.push_back({setpoint.name, source.get<std::string>()});
+    }
+    return read_new_logs(config, files, columns);
+  };
+  Logs logs;
+  try {
+    logs = read();
+  } catch (const InputError&) {
+    std::vector<std::string> assumed;
+    for (const Variable& setpoint : spec.setpoints) {
+      if (sources.emplace(setpoint.name, setpoint.mean).second)
+        assumed.push_back(fmt::format("{}={:.6g}", setpoint.name, setpoint.mean));
+    }
+    if (assumed.empty()) throw;
+    logs = read();
+    logs.notes.push_back(
+        fmt::format("The log gives no set-points, so {} is assumed. Use --setpoint for another "
+                    "value or a column.",
+                    fmt::join(assumed, ", ")));
+  }
+  const std::vector<std::string> names = logs.data.spec.names();
+  Matrix rows(logs.data.rows.rows(), spec.width());
+  for (int j = 0; j < spec.width(); ++j) {
+    const auto place = std::ranges::find(names, spec.column(j).name);
+    if (place == names.end()) {
+      rows.col(j).setConstant(sources[spec.column(j).name].get<float>());
+    } else {
+      rows.col(j) = logs.data.rows.col(place - names.begin());
+    }
+  }
+  logs.data.spec = spec;
+  logs.data.rows = std::move(rows);
+  return logs;
+}
+
+Dataset plant_columns(const Dataset& data) {
+  Dataset plant{.spec = data.spec.plant(), .episodes = data.episodes};
+  plant.rows.resize(data.rows.rows(), plant.spec.width());
+  plant.rows << data.rows.leftCols(data.spec.measured_size()),
+      data.rows.rightCols(data.spec.action_size());
+  return plant;
+}
+
+// What the policy would have done at each of `rows`, given what was really done before it.
+Matrix replay(Policy& policy, const Dataset& data, std::span<const std::int64_t> rows) {
+  Matrix actions(std::ssize(rows), data.spec.action_size());
+  for (std::int64_t first = 0; first < actions.rows(); first += kLanes) {
+    const auto lanes = static_cast<int>(std::min(kLanes, actions.rows() - first));
+    History history(data.spec, lanes, policy.window());
+    for (int lane = 0; lane < lanes; ++lane) {
+      const std::int64_t row = rows[first + lane];
+      const std::int64_t begin = std::max(data.episode_of(row).begin, row - policy.window() + 1);
+      history.start(lane, data.rows.middleRows(begin, row + 1 - begin), policy.window());
+    }
+    policy.act(history, actions.middleRows(first, lanes));
+  }
+  return actions;
+}
+
+Json compare_actions(const ShadowReport& report, Verdict& verdict) {
+  const Spec& spec = report.logs->spec;
+  Json result;
+  std::vector<std::string> parts;
+  for (int j = 0; j < spec.action_size(); ++j) {
+    const Eigen::ArrayXd done =
+        report.logs->rows(report.rows, spec.state_size() + j).cast<double>();
+    const Eigen::ArrayXd wanted = report.actions.col(j).cast<double>();
+    const double apart = (wanted - done).abs().mean();
+    result[spec.actions[j].name] = {
+        {"logged_mean", done.mean()}, {"policy_mean", wanted.mean()}, {"mean_difference", apart}};
+    parts.push_back(fmt::format("{} by {} (its mean {}, against {} logged)", spec.actions[j].name,
+                                report::number(apart), report::number(wanted.mean()),
+                                report::number(done.mean())));
+  }
+  verdict.add(Status::ok, fmt::format("On average the policy would have differed in {}.",
+                                      fmt::join(parts, ", and ")));
+  return result;
+}
+
+Json locate_outside(const ShadowReport& report, Verdict& verdict) {
+  const std::vector<std::uint8_t>& outside = report.outside;
+  Json stretches = Json::array();
+  for (auto at = std::ranges::find(outside, 1);
+       at != outside.end() && stretches.size() < kMostStretchesListed;) {
+    const auto end = std::find(at, outside.end(), 0);
+    stretches.push_back({at - outside.begin() + 1, end - outside.begin()});
+    at = std::find(end, outside.end(), 1);
+  }
+  const double share = static_cast<double>(std::ranges::count(outside, 1)) / std::ssize(outside);
+  if (share == 0) {
+    verdict.add(Status::ok, "The plant never left the data.");
+  } else {
+    verdict.add(
+        share > kOftenOutside ? Status::caution : Status::ok,
+        fmt::format(
+            "The plant was outside the data in {} of rows, first in usable rows {} to {}.{}",
+            report::percent(share), stretches[0][0].dump(), stretches[0][1].dump(),
+            share > kOftenOutside ? " Add this log to the others, and run again." : ""));
+  }
+  return {{"share", share}, {"rows", stretches}};
+}
+
+}  // namespace
+
+Shadow shadow(const std::filesystem::path& folder, const NewLogs& logs,
+              const std::vector<std::string>& setpoints, const Registry& registry) {
+  const Config config = load_run_config(folder, registry);
+  const std::unique_ptr<nn::ScriptPolicy> policy = load_run_policy(folder);
+  const Spec& spec = policy->spec();
+  const Logs read = read_with_setpoints(config, logs, spec, parse_setpoints(setpoints, spec));
+  const Dataset& data = read.data;
+  Part test;
+  const World world = World::load(config, folder, test);
+  if (const double usual = world.logs->interval;
+      usual > 0 && data.interval > 0 && std::abs(data.interval / usual - 1) > 0.1) {
+    throw InputError(
+        "{}: its rows are {:.4g} s apart, and the run's were {:.4g} s apart. Log at that interval.",
+        logs.files.front(), data.interval, usual);
+  }
+
+  ShadowReport report{.logs = &data, .notes = read.notes};
+  report.rows = thinned(anchors(whole(data), 1, 1), kMostReplayed);
+  report.actions = replay(*policy, data, report.rows);
+  std::vector<float> depth(data.rows.rows());
+  report.outside.resize(depth.size());
+  world.region->measure(data.rows, depth, report.outside);
+  const Drift drift(world, plant_columns(data));
+  report.forecast_rows = drift.starts;
+  report.misses = drift.misses;
+
+  drift.judge(spec, report.verdict);
+  Json summary = {{"data", describe_data(read)},
+                  {"notes", read.notes},
+                  {"drift", drift.json(spec)},
+                  {"outside", locate_outside(report, report.verdict)},
+                  {"actions", compare_actions(report, report.verdict)}};
+  summary["verdict"] = report.verdict;
+  return {std::move(summary), render_shadow_report(report)};
+}
+
+bool is_shadow_page(std::string_view html) {
+  return html.find(fmt::format("<title>{}</title>", ShadowReport::kTitle)) !=
+         std::string_view::npos;
+}
+
+}  // namespace inlier
