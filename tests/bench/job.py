@@ -22,10 +22,10 @@ PAPER_STEPS = 150_000
 LSTM_SAMPLES = 20_000 * BATCH
 
 
-def our_job(folder, episodes):
+def timed_job(config):
     """Seconds in all, seconds by stage, and peak megabytes."""
     start = time.perf_counter()
-    config = pendulum_config(folder, episodes)
+    folder = config.parent
     command = [BIN / "inlier", "run", config, "--out", folder / "run", "--threads", "2"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
@@ -63,7 +63,7 @@ def papers_job(folder):
 def compare():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        seconds, stages, megabytes = our_job(folder / "demo", 2000)
+        seconds, stages, megabytes = timed_job(pendulum_config(folder / "demo"))
         theirs = papers_job(folder / "demo")
         score = score_on_gymnasium(folder / "demo/run/policy.pt")
         slices = ", ".join(f"{stage} {cost:,.0f} s" for stage, cost in theirs.items())
@@ -78,7 +78,7 @@ def compare():
             "s",
         )
 
-        longer, long_stages, long_megabytes = our_job(folder / "long", 20_000)
+        longer, long_stages, long_megabytes = timed_job(pendulum_config(folder / "long", 20_000))
         growth = ", ".join(f"{stage} {long_stages[stage] / stages[stage]:.1f}" for stage in stages)
         note = f"peak memory {long_megabytes:.0f} MB against {megabytes:.0f} MB; "
         note += f"each stage's time grows by: {growth}"

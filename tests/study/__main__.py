@@ -1,27 +1,15 @@
-"""Measures the named columns on the process plants, and prints every result kept so far."""
+"""Measures the named rows on the process plants, and prints every result kept so far."""
 
-import argparse
 import json
 import sys
-from pathlib import Path
 
 import numpy as np
 
+from tests.study.arguments import parse_arguments
 from tests.study.columns import COLUMNS, Case, gap_closed
 from tests.support.processes import PROCESSES
-from tests.support.program import ROOT
 
 ENDS = ("logged", "planner")
-
-
-def parse_arguments():
-    parser = argparse.ArgumentParser(prog="python -m tests.study", description=__doc__)
-    parser.add_argument("columns", nargs="*", choices=[*COLUMNS, "all"])
-    parser.add_argument("--plants", nargs="+", choices=PROCESSES, default=list(PROCESSES))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3, 4, 5])
-    parser.add_argument("--folder", type=Path, default=ROOT / "build/study")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=JSON")
-    return parser.parse_args()
 
 
 def measure(case, names):
@@ -60,11 +48,10 @@ def print_table(folders):
 
 
 def main():
-    arguments = parse_arguments()
-    names = list(COLUMNS) if "all" in arguments.columns else arguments.columns
-    settings = {k: json.loads(v) for k, v in (text.split("=", 1) for text in arguments.set)}
+    arguments = parse_arguments(__doc__, PROCESSES, COLUMNS)
+    names, settings = arguments.rows, arguments.settings
     folders = {
-        plant: {seed: arguments.folder.resolve() / plant / str(seed) for seed in arguments.seeds}
+        plant: {seed: arguments.folder / plant / str(seed) for seed in arguments.seeds}
         for plant in arguments.plants
     }
     cases = [

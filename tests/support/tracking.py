@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from tests.support.processes import FourTanks, TwoHeaters
+from tests.support.processes import FourTanks, Reactor, TwoHeaters
 
 
 class Heater:
     """Two lags fitted to the real heater's logs apart from any world model."""
 
+    observations, actions = ("T1",), ("Q1",)
     bounds = (0, 100)
 
     def __init__(self, lanes, ambient=0.0, gain=1.0, noise=1.0, rest=(0,)):
@@ -46,6 +47,7 @@ class Loops:
 LOOPS = {
     "heater": Loops(Heater, [0], [35], [55], [30], 400),
     "two-heaters": Loops(TwoHeaters, [0, 1], [44, 37], [54, 45], [35, 25], 150),
+    "reactor": Loops(Reactor, [1], [320], [330], [299], 100),
     "four-tanks": Loops(
         FourTanks, [0, 1, 4], [11, 11, 27], [13, 13, 31], [62, 58, 45], 150, [1, 1, 0.5]
     ),

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double kSmallMove = 0.03;        // Of the range.
 constexpr double kLoggedMoveSpans = 0.01;  // What the logged moves would cost, a step.
-constexpr double kMostMoveSpans = 0.6;
+constexpr double kMostMoveSpans = 1.5;
 constexpr std::int64_t kMostRows = 100'000;
 
 // From 0 to about 1, for every action moving across its range.

@@ -89,9 +89,14 @@ static inline void inlier_network(inlier_rows rows, float *action) {
 #if INLIER_TRIMS
 /* Makes resting at the targets an equilibrium, so that no offset remains. It overwrites the rows. */
 static inline void inlier_trim(inlier_rows rows, float *action) {
-  float rest[INLIER_WIDTH] = {0}, answer[INLIER_ACTIONS];
+  float rest[INLIER_WIDTH] = {0}, answer[INLIER_ACTIONS], away = 0;
   int i, j;
-  for (j = 0; j < INLIER_OBSERVATIONS; ++j) rest[j] = rows[INLIER_WINDOW - 1][inlier_rest_sources[j]] * inlier_rest_slopes[j] + inlier_rest_offsets[j];
+  for (j = 0; j < INLIER_OBSERVATIONS; ++j) {
+    float squares = 0;
+    rest[j] = rows[INLIER_WINDOW - 1][inlier_rest_sources[j]] * inlier_rest_slopes[j] + inlier_rest_offsets[j];
+    for (i = 0; i < INLIER_WINDOW; ++i) squares += powf((rows[i][j] - rest[j]) * inlier_rest_scales[j], 2);
+    away = fmaxf(away, sqrtf(squares / INLIER_WINDOW));
+  }
   for (; j < INLIER_WIDTH; ++j) {
     for (i = 0; i + 1 < INLIER_WINDOW; ++i) rest[j] += rows[i][j];
     rest[j] /= INLIER_WINDOW - 1;
@@ -100,7 +105,7 @@ static inline void inlier_trim(inlier_rows rows, float *action) {
     for (j = 0; j < INLIER_WIDTH; ++j) rows[i][j] = rest[j];
   }
   inlier_network(rows, answer);
-  for (j = 0; j < INLIER_ACTIONS; ++j) action[j] += inlier_clamp(rest[INLIER_OBSERVATIONS + j] - answer[j], -inlier_most_trim[j], inlier_most_trim[j]);
+  for (j = 0; j < INLIER_ACTIONS; ++j) action[j] += inlier_clamp(2 - away, 0, 1) * inlier_clamp(rest[INLIER_OBSERVATIONS + j] - answer[j], -inlier_most_trim[j], inlier_most_trim[j]);
 }
 #endif
 )";

@@ -80,14 +80,18 @@ def forward(self, observation: Tensor) -> Tensor:
 )";
 
 // A network's answer to a plant at rest on its targets differs a little from the action that holds
-// it there, and that would leave an offset. The trim takes the difference out.
+// it there, and that would leave an offset. The trim takes the difference out. It fades out unless
+// the whole window is near that rest: during a move it would wind up, as an integral does.
 constexpr auto kTrim = R"(
 def trim(self, states: Tensor, applied: Tensor) -> Tensor:
     rest = states[:, -1:].index_select(2, self.rest_sources) * self.rest_slopes + self.rest_offsets
     held = applied.mean(1, keepdim=True)
     answer = self.policy_act(rest.expand_as(states), held.expand_as(applied))
-    return torch.clamp(held[:, 0] - answer, -self.most_trim, self.most_trim)
+    away = (((states - rest) * self.rest_scales) ** 2).mean(1).amax(1, keepdim=True).sqrt()
+    return torch.clamp(2 - away, 0, 1) * torch.clamp(held[:, 0] - answer, -self.most_trim, self.most_trim)
 )";
+
+constexpr double kNearRest = 0.1;  // Deviations. At twice this the trim is gone.
 
 constexpr auto kAllCovered = R"(
 def covered(self, states: Tensor) -> Tensor:
@@ -119,10 +123,13 @@ Script trim_script(const Spec& spec, double share) {
   std::iota(sources.begin(), sources.end(), 0);
   std::vector<float> slopes(sources.size(), 1);
   std::vector<float> offsets(sources.size());
+  std::vector<float> scales(sources.size());
   for (const Target& target : spec.targets) {
     sources[target.observation] = target.source;
     slopes[target.observation] = static_cast<float>(target.slope);
     offsets[target.observation] = static_cast<float>(target.offset);
+    scales[target.observation] =
+        static_cast<float>(1 / (kNearRest * spec.observations[target.observation].deviation));
   }
   std::vector<float> most = ActionScale(spec).reach;
   for (float& value : most) value *= static_cast<float>(2 * share);
@@ -130,6 +137,7 @@ Script trim_script(const Spec& spec, double share) {
   script.data.tensors = {{"rest_sources", Tensor::of(sources)},
                          {"rest_slopes", Tensor::of(slopes)},
                          {"rest_offsets", Tensor::of(offsets)},
+                         {"rest_scales", Tensor::of(scales)},
                          {"most_trim", Tensor::of(most)}};
   return script;
 }

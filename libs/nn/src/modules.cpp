@@ -64,6 +64,8 @@ class ModulePolicy final : public ScriptPolicy {
     actions = Eigen::Map<const Matrix>(chosen.data_ptr<float>(), actions.rows(), actions.cols());
   }
 
+  void reset() override { module_.run_method("reset"); }
+
   Matrix forward(const Matrix& states) override {
     const at::Tensor chosen = call("forward", states);
     return Eigen::Map<const Matrix>(chosen.data_ptr<float>(), states.rows(), spec_.action_size());

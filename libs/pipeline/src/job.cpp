@@ -59,7 +59,7 @@ std::string reason_for(const std::string& key) {
       {"polish.updates",
        "SAC's policy is polished where the world model and the penalty have slopes"},
       {"rollouts.action_delay",
-       "An eighth of the window; it leaves the policy a margin against oscillation"},
+       "A sixteenth of the window; it leaves the policy a margin against oscillation"},
       {"polish.rate", "From the policy's window"},
       {"polish.steps", "From the policy's window"},
       {"agent.updates", "From the number of columns"},

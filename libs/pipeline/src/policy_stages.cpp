@@ -11,7 +11,7 @@ namespace {
 constexpr int kValidationLanes = 192;
 constexpr double kActionOffset = 0.1;
 constexpr int kHistoryToCancelOffsets = 16;
-constexpr double kTrim = 0.03;
+constexpr double kTrim = 0.1;
 constexpr double kTrimMayCost = 0.002;  // Spans a step.
 
 }  // namespace
@@ -68,7 +68,7 @@ void PolicyStages::choose_rollouts() {
   const bool cancels = regulates && 2 * history >= kHistoryToCancelOffsets;
   rollouts_ = {.steps = rollouts_.steps.value_or(std::clamp(3 * history, 50, 400)),
                .action_offset = rollouts_.action_offset.value_or(cancels ? kActionOffset : 0),
-               .action_delay = rollouts_.action_delay.value_or(window / 8),
+               .action_delay = rollouts_.action_delay.value_or(window / 16),
                .history = history,
                .trim = rollouts_.trim.value_or(cancels ? kTrim : 0)};
   job_.record_choices("rollouts", {{"steps", *rollouts_.steps},

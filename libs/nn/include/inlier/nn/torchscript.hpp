@@ -21,6 +21,8 @@ class ScriptPolicy : public Policy {
   /// What the policy was made for.
   [[nodiscard]] virtual const Spec& spec() const = 0;
 
+  /// Forgets the history of forward().
+  virtual void reset() = 0;
   /// One step of the stateful `forward`. states: [B, n + d]. Returns [B, m].
   virtual Matrix forward(const Matrix& states) = 0;
   /// Adds a row to the history of forward(), with the actions that someone else applied.

@@ -1,0 +1,137 @@
+"""Set-points, limits, the hand-over and the fallback, on the tutorial's policy."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from tests.support.processes import TwoHeaters, drive
+from tests.support.program import as_options, inlier, refusal
+
+LIMIT, MAX_CHANGE, SENSOR_STEP = 53, 20, 0.32
+MISSING, OUTSIDE, OUT_OF_RANGE, FALLBACK = 1, 2, 4, 8
+
+
+@pytest.fixture
+def policy(board_run):
+    return torch.jit.load(board_run / "policy.pt")
+
+
+def floats(*rows):
+    return torch.tensor(np.array(rows), dtype=torch.float32)
+
+
+def first_temperatures(policy, goals, **changes):
+    plant = TwoHeaters(len(goals), rest=[35, 25], **changes)
+    policy.reset()
+    return drive(plant, lambda seen: policy(floats(*np.c_[seen, goals])).numpy(), 600)[0][..., 0]
+
+
+def test_the_tutorial_ends_in_a_working_controller(tutorial):
+    folder, printed = tutorial
+    summary = json.loads((folder / "run/summary.json").read_text())
+    assert summary["verdict"]["status"] == "ok"
+    assert summary["setpoints_covered"] == {"goal": [[44, 55]]}
+    assert "still fits" in printed
+    assert float(re.search(r"Q1 ([\d.]+), Q2 [\d.]+, alarms 0\n$", printed)[1]) > 35
+
+
+@pytest.mark.parametrize("changes", [{}, {"ambient": -5}, {"gain": 0.85}])
+def test_one_policy_holds_every_setpoint_with_no_offset(policy, changes):
+    goals = np.linspace(44, 51, 8)
+    settled = first_temperatures(policy, goals, **changes)[200:]
+    assert np.abs(settled.mean(axis=0) - goals).max() <= 0.15
+
+
+def test_a_setpoint_above_the_limit_is_approached_and_not_crossed(policy):
+    temperatures = first_temperatures(policy, [55, 55, 55, 99])
+    assert temperatures.max() <= LIMIT + SENSOR_STEP
+    assert temperatures[200:].mean() >= LIMIT - 2
+
+
+def test_bounds_and_max_change_hold_for_any_input_from_the_hand_over_on(policy):
+    rng = np.random.default_rng(1)
+    last = rng.uniform(0, 100, (200, 2)).astype(np.float32)
+    policy.observe(floats(*[[47, 40, 48]] * 200), floats(*last))
+    for _ in range(60):
+        inputs = rng.uniform([40, 33, 30], [58, 47, 70], (200, 3))
+        odd = rng.random(inputs.shape) < 0.05
+        inputs[odd] = rng.choice([np.nan, np.inf, -3e38, 0], odd.sum())
+        action = policy(floats(*inputs)).numpy()
+        assert ((action >= 0) & (action <= 100)).all()
+        assert np.abs(action.astype(float) - last).max() <= MAX_CHANGE
+        last = action
+
+
+@pytest.mark.parametrize("held", [[25, 15], [50, 35]])
+def test_taking_over_a_plant_at_its_goal_makes_no_bump(policy, held):
+    policy.observe(floats([48, 40, 48]), floats(held))
+    assert policy(floats([48, 40, 48]))[0].tolist() == pytest.approx(held, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("reading", "alarms"), [([np.nan, 40], MISSING | FALLBACK), ([47, 90], OUTSIDE | FALLBACK)]
+)
+def test_the_fallback_ramps_to_its_safe_action_and_hands_back(policy, reading, alarms):
+    policy.observe(floats([47, 40, 48]), floats([50, 30]))
+    bad = floats([*reading, 48])
+    assert policy.status(bad).item() == alarms
+    ramp = [policy(bad)[0].tolist() for _ in range(3)]
+    np.testing.assert_allclose(ramp, [[30, 10], [10, 0], [0, 0]], atol=1e-3)
+    for _ in range(policy.window):
+        action = policy(floats([45, 40, 48]))
+    assert action[0, 0] > 30
+
+
+def test_act_hands_over_from_a_log_and_reports_each_alarm(board_run):
+    log = board_run.parent / "today.csv"
+    lines = "47,40,48\n,40,48\n47,40,48\n47,40,70\n47,90,48\n"
+    result = inlier("act", board_run, "--hand-over", log, input=lines)
+    answers = np.loadtxt(result.stdout.splitlines(), delimiter=",")
+    assert answers[:, 2].tolist() == [1, 0, 1, 1, 0]
+    assert np.abs(answers[0, :2] - pd.read_csv(log).iloc[-1][["Q1", "Q2"]]).max() <= MAX_CHANGE
+    notes = result.stderr.splitlines()
+    assert notes[0] == "line 2: a reading is missing; the fallback acts."
+    assert "all is well" in notes[1]
+    assert "a set-point is out of range (goal is held to 44 to 5" in notes[2]
+    assert notes[3] == "line 5: the state is outside the data; the fallback acts."
+
+
+def test_the_reported_step_responses_are_those_of_the_plant(board_run, policy):
+    response = json.loads((board_run / "summary.json").read_text())["step_responses"][0]
+    plant, start, end = TwoHeaters(1, noise=0, rest=[35, 25]), response["from"], response["to"]
+    for goal in (start, end):
+        path = drive(plant, lambda seen, goal=goal: policy(floats([*seen[0], goal])).numpy())[0]
+    share = (path[:, 0, 0] - start) / (end - start)
+    rise = np.argmax(share >= 0.9) - np.argmax(share >= 0.1)
+    assert response["rise_steps"] == pytest.approx(rise, abs=2)
+    assert response["overshoot"] == pytest.approx(max(share.max() - 1, 0), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"limits.T1": {"max": 5}}, "no logged row lies within the limits"),
+        ({"limits.T1": {"min": 50, "max": 45}}, "limits.T1"),
+        ({"limits.T3": {"max": 50}}, "'T3' is no observation or action"),
+        ({"limits.Q1": {"max_change": 0}}, "limits.Q1.max_change"),
+        ({"reward": "-abs(T1 - 50)"}, "the reward never uses 'goal'"),
+        ({"setpoints": [{"name": "T2", "min": 1, "max": 2}]}, "is taken"),
+        ({"fallback": {"Q1": 500}}, "beyond the action's bounds"),
+        ({"fallback": "off"}, 'write "hold"'),
+    ],
+)
+def test_a_task_that_makes_no_sense_is_refused(board_run, settings, message):
+    assert message in refusal("check", board_run.parent / "board.json", *as_options(settings))
+
+
+def test_the_verdict_says_which_setpoints_the_logs_cover(board_run):
+    wide = as_options({"setpoints": [{"name": "goal", "min": 45, "max": 90}]})
+    found = json.loads(inlier("check", board_run.parent / "board.json", "--json", *wide).stdout)
+    ((low, high),) = found["setpoints_covered"]["goal"]
+    assert low == 45
+    assert high == pytest.approx(found["columns"]["T1"]["max"], abs=3)
+    assert found["verdict"]["status"] == "caution"
