@@ -47,9 +47,9 @@ class Loops:
 LOOPS = {
     "heater": Loops(Heater, [0], [35], [55], [30], 400),
     "two-heaters": Loops(TwoHeaters, [0, 1], [44, 37], [54, 45], [35, 25], 150),
-    "reactor": Loops(Reactor, [1], [320], [330], [299], 100),
+    "reactor": Loops(Reactor, [1], [320], [330], [293], 100),
     "four-tanks": Loops(
-        FourTanks, [0, 1, 4], [11, 11, 27], [13, 13, 31], [62, 58, 45], 150, [1, 1, 0.5]
+        FourTanks, [0, 1, 4], [10.5, 12, 28], [12.5, 14, 32], [62, 58, 45], 150, [1, 1, 0.5]
     ),
 }
 

@@ -270,6 +270,8 @@ void Region::measure(ConstRows states, std::span<float> depth,
 
 const std::vector<int>& Region::columns() const { return state_->whitening.columns(); }
 
+bool Region::is_mapped() const { return state_->mapped(); }
+
 Script Region::script() const {
   Script script = state_->whitening.script();
   if (state_->mapped()) {

@@ -57,7 +57,7 @@ std::string reason_for(const std::string& key) {
       {"rollouts.trim",
        "Used where the reward has a target, unless it makes the validation score worse"},
       {"polish.updates",
-       "SAC's policy is polished where the world model and the penalty have slopes"},
+       "From the number of columns, where the world model and the penalty have slopes"},
       {"rollouts.action_delay",
        "A sixteenth of the window; it leaves the policy a margin against oscillation"},
       {"polish.rate", "From the policy's window"},

@@ -43,7 +43,7 @@ void judge_gain(const Trial& trial, Verdict& verdict) {
   }
 }
 
-void judge_leaving(const Trial& trial, Verdict& verdict) {
+void judge_leaving(const Trial& trial, const Region& region, Verdict& verdict) {
   std::string finding = fmt::format("The policy leaves the data in {} of rollouts",
                                     percent(trial.avoidable_entry_rate));
   if (trial.unavoidable_share > 0) {
@@ -52,6 +52,12 @@ void judge_leaving(const Trial& trial, Verdict& verdict) {
                     percent(trial.unavoidable_share));
   }
   if (trial.avoidable_entry_rate <= kFewLeave) return verdict.add(Status::ok, finding + ".");
+  // Without a map the edge is a quantile, and one logged row in a thousand lies beyond it too.
+  if (!region.is_mapped() && trial.steps_outside <= kBriefly) {
+    return verdict.add(Status::ok,
+                       fmt::format("{}, but only for {} of steps, about as much as the logs do.",
+                                   finding, percent(trial.steps_outside)));
+  }
   const bool often = trial.avoidable_entry_rate > kManyLeave && trial.steps_outside > kBriefly;
   verdict.add(often ? Status::do_not_deploy : Status::caution,
               finding +
@@ -71,7 +77,7 @@ void judge_limits(double share, Verdict& verdict) {
 
 void Trial::judge(const Study& study, const World& world, Verdict& verdict) const {
   judge_gain(*this, verdict);
-  judge_leaving(*this, verdict);
+  judge_leaving(*this, *world.region, verdict);
   if (beyond_limits) judge_limits(*beyond_limits, verdict);
   if (stalled_share > kManyStall && study.data->spec.disturbances.empty()) {
     std::vector<std::string> names;

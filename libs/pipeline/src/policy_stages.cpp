@@ -14,6 +14,14 @@ constexpr int kHistoryToCancelOffsets = 16;
 constexpr double kTrim = 0.1;
 constexpr double kTrimMayCost = 0.002;  // Spans a step.
 
+// A wider plant needs more, as far as the size of its model makes them cheap.
+int polish_updates(const World& world, int steps) {
+  constexpr double kMostWeightsVisited = 3e10;  // By one lane; about a minute.
+  const double visited = 1.0 * steps * world.window() * world.ensemble.members.front()->lstm.size;
+  const double wanted = 200 * (world.task.spec.width() - 1);
+  return static_cast<int>(std::clamp(std::min(wanted, kMostWeightsVisited / visited), 400.0, 2500.0));
+}
+
 }  // namespace
 
 PolicyStages::PolicyStages(const Study& study, const World& world, const Json& world_key,
@@ -161,7 +169,7 @@ void PolicyStages::polish(Trained& agent) const {
                      !world_.outcomes.termination &&
                      (penalty_.kind == "graded" || penalty_.kind == "none");
   Polish::Options options = config_.polish.completed(problem_.window);
-  if (!suits && !config_.polish.updates) options.updates = 0;
+  if (!config_.polish.updates) options.updates = suits ? polish_updates(world_, *options.steps) : 0;
   job_.record_choices(
       "polish",
       {{"updates", *options.updates}, {"rate", *options.rate}, {"steps", *options.steps}});

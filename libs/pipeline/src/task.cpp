@@ -8,7 +8,7 @@ namespace inlier {
 namespace {
 
 constexpr double kMarginErrors = 3;
-constexpr double kRestingMargins = 1.5;  // A target at a limit is held this far inside it.
+constexpr double kRestingMargins = 1.1;  // A target at a limit is held this far inside it.
 
 void require_setpoints_used(const Config& config, const Spec& spec) {
   if (spec.setpoints.empty()) return;

@@ -99,12 +99,13 @@ Estimate compare_with_logs(const Study& study, const World& world, const std::ve
 
 // A rollout that starts beyond a limit, or rushing at one, counts only once it has had time to
 // turn. The model's noise alone can carry a reading a little past.
-double share_beyond(const std::vector<Rollout>& rollouts, const std::vector<Limit>& limits) {
+double share_beyond(const std::vector<Rollout>& rollouts, const World& world) {
+  const std::vector<Limit>& limits = world.task.limits;
   double count = 0;
   for (const Rollout& rollout : rollouts) {
     bool was_within = false;
     bool crossed = false;
-    for (int step = kEarly; step <= rollout.steps; ++step) {
+    for (int step = std::max(kEarly, world.window()); step <= rollout.steps; ++step) {
       const bool beyond = std::ranges::any_of(limits, [&](const Limit& limit) {
         return limit.excess(rollout.path(step, limit.observation)) > limit.margin / 3;
       });
@@ -204,7 +205,7 @@ Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clo
   // The logs answered other set-points than those drawn here.
   if (world.task.spec.setpoints.empty())
     gain_over_logs = compare_with_logs(study, world, starts, ours);
-  if (!world.task.limits.empty()) beyond_limits = share_beyond(ours, world.task.limits);
+  if (!world.task.limits.empty()) beyond_limits = share_beyond(ours, world);
   stalled_share = share_stalled(ours, world.rewards.span);
   policy_score = score_row("Policy", ours);
   clone_score = score_row("Clone of the logged controller", theirs);

@@ -13,7 +13,7 @@ Sac::Options completed(Sac::Options options, const Problem& problem) {
   const bool on_gpu = problem.hardware.device != "cpu";
   options.backend = options.backend.value_or(on_gpu ? "torch" : "fused");
   options.updates = options.updates.value_or(
-      in_model ? std::clamp(15'000 * problem.spec.width(), 45'000, 200'000) : 15'000);
+      in_model ? std::clamp(15'000 * problem.spec.width(), 45'000, 100'000) : 15'000);
   // A policy from logs must be precise at a set-point.
   const bool rounds = !in_model && options.backend == "fused" && kernels::has_fast_bfloat16();
   options.precision = options.precision.value_or(rounds ? "bfloat16" : "float32");

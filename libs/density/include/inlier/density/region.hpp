@@ -43,6 +43,9 @@ class Region : public Stateful {
   /// The state columns that the density sees.
   [[nodiscard]] const std::vector<int>& columns() const;
 
+  /// Whether a map answers in place of the density, as it does up to three dimensions.
+  [[nodiscard]] bool is_mapped() const;
+
   /// Defines `region_covers(self, states: Tensor) -> Tensor`: bool [B], the opposite of `outside`.
   /// It holds logged rows only for a KDE above three dimensions.
   [[nodiscard]] Script script() const;
