@@ -9,7 +9,7 @@ namespace inlier {
 namespace {
 
 constexpr int kValidationLanes = 192;
-constexpr double kActionOffset = 0.1;
+constexpr double kActionOffset = 0.15;
 constexpr int kHistoryToCancelOffsets = 16;
 constexpr double kTrim = 0.1;
 constexpr double kTrimMayCost = 0.002;  // Spans a step.
