@@ -100,6 +100,12 @@ def test_act_hands_over_from_a_log_and_reports_each_alarm(board_run):
     assert notes[3] == "line 5: the state is outside the data; the fallback acts."
 
 
+def test_a_hand_over_that_would_break_max_change_is_refused(board_run, tmp_path):
+    (tmp_path / "now.csv").write_text("T1,T2,Q1,Q2\n47,40,30,20\n47,40,130,20\n")
+    message = refusal("act", board_run, "--hand-over", tmp_path / "now.csv", input="47,40,48\n")
+    assert "Q1 stands at 130" in message
+
+
 def test_the_reported_step_responses_are_those_of_the_plant(board_run, policy):
     response = json.loads((board_run / "summary.json").read_text())["step_responses"][0]
     plant, start, end = TwoHeaters(1, noise=0, rest=[35, 25]), response["from"], response["to"]

@@ -23,6 +23,8 @@ AGENTS = {
     "sac": {"agent": {"updates": 2000, "replay": 12_000}, "polish.updates": 20},
     "gmm-q": {"agent": {"kind": "gmm-q", "episodes": 20}},
     "bc": {"agent": {"kind": "bc", "updates": 5000}},
+    "td3-bc": {"agent": {"kind": "td3-bc", "updates": 3000}},
+    "mpc": {"agent": {"kind": "mpc", "decisions": 300}},
 }
 STAGES = ["dynamics", "density", "outcomes", "clone", "agent", "polish", "score"]
 # These show no progress, so they begin with the last line of the stage before.

@@ -74,7 +74,7 @@ def test_another_releases_result_is_named_and_its_unfinished_training_is_not_con
 def test_a_state_that_does_not_fit_is_refused_and_its_redoing_loses_nothing(folder):
     policy = (folder / "run/policy.safetensors").read_bytes()
     rewrite(stored(folder, "agent"), b'"wind', b"ex")
-    assert "does not fit this program" in refusal(*resume(folder))
+    assert "does not fit this program" in inlier(*resume(folder), status=(2,)).stderr
     assert reused(*resume(folder), "--redo", "agent") >= {"dynamics", "density"}
     assert policy in [file.read_bytes() for file in folder.rglob("policy.safetensors")]
 

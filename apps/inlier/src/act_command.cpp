@@ -59,9 +59,8 @@ std::string described(int alarms, const Spec& spec) {
 int act_command(const ReplayArguments& arguments, const Registry& registry) {
   const std::unique_ptr<nn::ScriptPolicy> policy = load_run_policy(arguments.folder);
   if (!arguments.logs.empty()) {
-    hand_over(*policy, read_new_logs(load_run_config(arguments.folder, registry),
-                                     {arguments.logs, arguments.join})
-                           .data);
+    const Config config = load_run_config(arguments.folder, registry);
+    hand_over(*policy, config, read_new_logs(config, {arguments.logs, arguments.join}).data);
   }
   std::vector<std::string> names = policy->spec().names();
   names.resize(policy->spec().state_size());

@@ -1,7 +1,5 @@
 #include "inlier/agents/polish.hpp"
 
-#include <utility>
-
 #include "inlier/train/experience.hpp"
 
 namespace inlier {
@@ -14,6 +12,7 @@ constexpr double kNudge = 0.005;
 // Near a choice between two manoeuvres the return is all but discontinuous. Its slope by one
 // action, in spans, is cut off here so that such a step cannot drown the rest.
 constexpr float kSteepest = 20;
+constexpr float kCutSlope = 0.1F;
 
 }  // namespace
 
@@ -147,14 +146,15 @@ void Polish::pull_back_policy(const Step& step, bool learn, Matrix& d_rows) {
   for (int j = 0; j < spec.action_size(); ++j) {
     const auto reach = static_cast<float>(spec.actions[j].high - spec.actions[j].low) / 2;
     for (int lane = 0; lane < kLanes; ++lane) {
-      if (history.action(lane)[j] != step.wanted(lane, j)) {
-        // A move that was cut short follows the action before it, not the network.
-        d_rows(lane, d_rows.cols() - spec.width() - spec.action_size() + j) +=
-            std::exchange(d_actions(lane, j), 0);
+      float slope = d_actions(lane, j) * reach;
+      if (const float cut = step.wanted(lane, j) - history.action(lane)[j]; cut != 0) {
+        // A move that was cut short follows the action before it. The network still learns to ask
+        // for less, and the more so where a smaller move would be better.
+        d_rows(lane, d_rows.cols() - spec.width() - spec.action_size() + j) += d_actions(lane, j);
+        slope = (slope * cut > 0 ? slope : 0) + std::copysign(kCutSlope, cut);
       }
       const float unit = std::tanh(pass_.outputs().row(j)[lane]);
-      pass_.d_outputs().row(j)[lane] =
-          std::clamp(d_actions(lane, j) * reach, -kSteepest, kSteepest) * (1 - unit * unit);
+      pass_.d_outputs().row(j)[lane] = std::clamp(slope, -kSteepest, kSteepest) * (1 - unit * unit);
     }
   }
   pass_.backward(weights, transposed_, {0, kLanes});

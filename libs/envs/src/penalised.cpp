@@ -9,7 +9,8 @@ namespace {
 
 constexpr double kPenaltySpans = 30;
 constexpr float kFullDepth = 3;  // Bandwidths at which a graded penalty reaches its size.
-// At a limit itself, in spans. It grows with the square of the way through the margin.
+// At a limit itself, in spans. It grows with the square of the way through the margin, and beyond
+// the limit ever more slowly: logged starts out there would drown the reward.
 constexpr double kLimitSpans = 1;
 
 }  // namespace
@@ -102,7 +103,7 @@ void Penalty::measure(ConstRows states, std::span<float> penalty, std::span<floa
     for (const Limit& limit : limits_) {
       const double way = 1 + limit.excess(states(i, limit.observation)) / limit.margin;
       if (way <= 0) continue;
-      const double spans = way < 1 ? way * way : std::min(2 * way - 1, kPenaltySpans);
+      const double spans = way < 1 ? way * way : 1 + 2 * std::log(way);
       penalty[i] += static_cast<float>(limit_size_ * spans);
     }
   }

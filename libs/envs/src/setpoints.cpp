@@ -24,9 +24,13 @@ std::optional<double> peak_along(Expression& reward, const Spec& spec, int colum
     return std::isfinite(earned) ? earned : -HUGE_VAL;
   };
   const Variable& variable = spec.observations[column];
-  const double range = variable.high - variable.low;
-  const double cell = 3 * range / kGrid;
-  const auto node = [&](int index) { return variable.low - range + cell * index; };
+  double first = variable.low;
+  double last = variable.high;
+  for (const Variable& setpoint : spec.setpoints) {
+    first = std::min(first, setpoint.low);
+    last = std::max(last, setpoint.high);
+  }
+  const auto node = [&](int index) { return std::lerp(first, last, 3.0 * index / kGrid - 1); };
   int best = 0;
   for (int index = 1; index <= kGrid; ++index) {
     if (at(node(index)) > at(node(best))) best = index;
@@ -34,7 +38,7 @@ std::optional<double> peak_along(Expression& reward, const Spec& spec, int colum
   if (best == 0 || best == kGrid) return std::nullopt;
   double low = node(best - 1);
   double high = node(best + 1);
-  for (int round = 0; round < 40; ++round) {
+  for (int round = 0; round < 60; ++round) {
     const double left = std::lerp(low, high, 0.4);
     const double right = std::lerp(low, high, 0.6);
     if (at(left) < at(right)) {

@@ -54,6 +54,7 @@ std::string listed(std::span<std::string> names) {
 }  // namespace
 
 std::string c_header(const Archive& policy) {
+  require_known_format(policy.text("export_format"), "policy.safetensors");
   const std::optional<PolicyWeights> weights = PolicyWeights::of({.data = policy});
   if (!weights)
     throw InputError("only a network policy, such as SAC's, can be a C header. Use policy.pt.");

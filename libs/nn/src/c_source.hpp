@@ -188,7 +188,10 @@ static inline int inlier_step(inlier_state *state, const float *observation, flo
   int j;
   inlier_remember(state, observation, inlier_action_mean);
   inlier_mend(state, rows);
-  for (j = 0; j < INLIER_ACTIONS; ++j) last[j] = rows[INLIER_WINDOW - 1][INLIER_OBSERVATIONS + j];
+  for (j = 0; j < INLIER_ACTIONS; ++j) {
+    last[j] = state->rows[INLIER_WINDOW - 1][INLIER_OBSERVATIONS + j];
+    if (!isfinite(last[j])) last[j] = rows[INLIER_WINDOW - 1][INLIER_OBSERVATIONS + j];
+  }
   inlier_network(rows, chosen);
 #if INLIER_TRIMS
   inlier_trim(rows, chosen);
@@ -196,7 +199,8 @@ static inline int inlier_step(inlier_state *state, const float *observation, flo
   for (j = 0; j < INLIER_ACTIONS; ++j) {
     float value = inlier_clamp(chosen[j], inlier_action_low[j], inlier_action_high[j]);
     if (alarms & INLIER_FALLBACK || !isfinite(value)) value = inlier_safe_holds[j] > 0 ? last[j] : inlier_safe_action[j];
-    action[j] = inlier_clamp(value, last[j] - inlier_most_change[j], last[j] + inlier_most_change[j]);
+    value = inlier_clamp(value, last[j] - inlier_most_change[j], last[j] + inlier_most_change[j]);
+    action[j] = inlier_clamp(value, inlier_accepted_action_low[j], inlier_accepted_action_high[j]);
     state->rows[INLIER_WINDOW - 1][INLIER_OBSERVATIONS + j] = action[j];
   }
   return alarms;

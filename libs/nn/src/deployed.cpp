@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "inlier/core/error.hpp"
 #include "inlier/core/features.hpp"
 
 namespace inlier::nn {
@@ -35,7 +36,7 @@ def mended(self, rows: Tensor, mean: Tensor) -> Tensor:
 def status(self, observation: Tensor) -> Tensor:
     states = self.checked(observation)
     missing = torch.logical_not(torch.isfinite(states).all(1))
-    outside = torch.logical_not(self.covered(states)) & torch.isfinite(states[:, :{measured}]).all(1)
+    outside = torch.logical_not(self.covered(torch.nan_to_num(states))) & torch.isfinite(states[:, :{measured}]).all(1)
     out_of_range = (((states < self.accepted_state_low) | (states > self.accepted_state_high)) & torch.isfinite(states)).any(1)
     falls_back = missing | outside if {falls_back_outside} else missing
     return {kMissing} * missing.long() + {kOutside} * outside.long() + {kOutOfRange} * out_of_range.long() + {kFallback} * falls_back.long()
@@ -43,14 +44,15 @@ def status(self, observation: Tensor) -> Tensor:
 def decide(self, observations: Tensor, actions: Tensor) -> Tensor:
     usable = self.covered(observations[:, -1]) if {falls_back_outside} else torch.isfinite(observations[:, -1]).all(1)
     states = torch.clamp(self.mended(observations, self.state_mean), self.state_low, self.state_high)
-    applied = torch.clamp(self.mended(actions, self.action_mean), self.accepted_action_low, self.accepted_action_high)
+    applied = self.mended(actions, self.action_mean)
     last = applied[:, -1]
-    applied = applied[:, applied.size(1) - {window} + 1:]
+    applied = torch.clamp(applied[:, applied.size(1) - {window} + 1:], self.accepted_action_low, self.accepted_action_high)
     chosen = self.policy_act(states, applied){trim}
     chosen = torch.clamp(chosen, self.action_low, self.action_high)
     safe = torch.where(self.safe_holds > 0, last, self.safe_action)
     chosen = torch.where(usable.unsqueeze(1) & torch.isfinite(chosen), chosen, safe)
-    return torch.clamp(chosen, last - self.most_change, last + self.most_change)
+    chosen = torch.clamp(chosen, last - self.most_change, last + self.most_change)
+    return torch.clamp(chosen, self.accepted_action_low, self.accepted_action_high)
 
 def act(self, observations: Tensor, actions: Tensor) -> Tensor:
     assert observations.dim() == 3 and observations.size(1) == {window} and observations.size(2) == {states}, "expected observations of shape [B, {window}, {states}]"
@@ -186,6 +188,12 @@ Script deployed_policy(const Spec& spec, int window, const Script& policy,
   if (region) script.include(*region);
   describe_export(script, spec);
   return script;
+}
+
+void require_known_format(const std::string& format, const std::string& source) {
+  if (std::stoi(format) <= kExportFormat) return;
+  throw InputError("{}: it has format {}, and this release reads up to {}. Upgrade inlier.", source,
+                   format, kExportFormat);
 }
 
 void describe_export(Script& script, const Spec& spec) {

@@ -143,11 +143,7 @@ std::unique_ptr<ScriptPolicy> load_policy(const std::string& bytes, const std::s
   if (!module.hasattr("export_format") || !module.find_method("act")) {
     throw InputError("{}: not a policy that inlier exported.", source);
   }
-  if (const int format = std::stoi(module.attr("export_format").toStringRef());
-      format > kExportFormat) {
-    throw InputError("{}: it has format {}, and this release reads up to {}. Upgrade inlier.",
-                     source, format, kExportFormat);
-  }
+  require_known_format(module.attr("export_format").toStringRef(), source);
   return std::make_unique<ModulePolicy>(module);
 }
 

@@ -37,9 +37,21 @@ Logs read_new_logs(const Config& config, const NewLogs& logs,
   return read_logs(options, fs::current_path());
 }
 
-void hand_over(nn::ScriptPolicy& policy, const Dataset& recent) {
+void hand_over(nn::ScriptPolicy& policy, const Config& config, const Dataset& recent) {
   const Spec& spec = policy.spec();
   const Episode& last = recent.episodes.back();
+  for (int j = 0; j < spec.action_size(); ++j) {
+    const Variable& action = spec.actions[j];
+    const double low = config.data.actions[j].min.value_or(action.low);
+    const double high = config.data.actions[j].max.value_or(action.high);
+    const double now = recent.window(last.end - 1, 1).last(spec.action_size())[j];
+    if (action.max_change == 0 || std::abs(now - std::clamp(now, low, high)) < action.max_change)
+      continue;
+    throw InputError(
+        "the hand-over: {} stands at {:.6g}, more than its max_change beyond its bounds, {:.6g} to "
+        "{:.6g}. Bring it nearer first, or give a wider min and max in data.actions and run again.",
+        action.name, now, low, high);
+  }
   Matrix state = Matrix::Zero(1, spec.state_size());  // Only the newest set-points count.
   for (auto row = std::max(last.begin, last.end - policy.window()); row < last.end; ++row) {
     state.leftCols(spec.measured_size()) = recent.rows.row(row).head(spec.measured_size());

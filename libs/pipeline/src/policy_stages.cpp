@@ -11,7 +11,7 @@ namespace {
 constexpr int kValidationLanes = 192;
 constexpr double kActionOffset = 0.15;
 constexpr int kHistoryToCancelOffsets = 16;
-constexpr double kTrim = 0.1;
+constexpr double kTrim = 0.5;
 constexpr double kTrimMayCost = 0.002;  // Spans a step.
 
 // A wider plant needs more, as far as the size of its model makes them cheap.

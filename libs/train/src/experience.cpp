@@ -6,6 +6,19 @@
 #include "inlier/train/penalty_weight.hpp"
 
 namespace inlier {
+namespace {
+
+// Every wish beyond max_change has the same effect, so without a cost a policy drifts to the
+// bounds, and then swings between them.
+float cost_of_cut(const ActionScale& scale, std::span<const float> wanted,
+                  std::span<const float> applied) {
+  float sum = 0;
+  for (int j = 0; j < std::ssize(wanted); ++j)
+    sum += std::abs(scale.to_unit(j, wanted[j]) - scale.to_unit(j, applied[j]));
+  return static_cast<float>(RewardScale::kSpan / 2) * sum / static_cast<float>(wanted.size());
+}
+
+}  // namespace
 
 Features features_for(const Problem& problem) {
   return problem.logs ? Features(problem.spec, *problem.logs, problem.training, problem.window)
@@ -40,6 +53,10 @@ void Experience::collect(const Explore& explore, double share, Metrics& metrics)
   features_.encode(collector_.history(), newest_.next());
   for (int lane = 0; lane < actions_.rows(); ++lane) {
     newest_.reward()[lane] = reward_scale_.reward(outcome.reward[lane], outcome.end[lane]);
+    if (collector_.history().window() > 1) {
+      newest_.reward()[lane] -= cost_of_cut(action_scale_, row_span(actions_, lane),
+                                            collector_.history().action(lane, 1));
+    }
     newest_.penalty()[lane] = reward_scale_.penalty(outcome.penalty[lane]);
     newest_.continues()[lane] = outcome.end[lane] == End::terminated ? 0 : 1;
   }

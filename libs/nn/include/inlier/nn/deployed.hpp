@@ -40,6 +40,9 @@ struct Safeguards {
 Script deployed_policy(const Spec& spec, int window, const Script& policy,
                        const std::optional<Script>& region, const Safeguards& safeguards = {});
 
+/// Throws InputError, naming `source`, if an export's `export_format` is newer than ours.
+void require_known_format(const std::string& format, const std::string& source);
+
 /// Adds the format's version and the columns, as texts.
 void describe_export(Script& script, const Spec& spec);
 

@@ -27,7 +27,7 @@ Logs read_new_logs(const Config& config, const NewLogs& logs,
 
 /// Shows the policy the last rows of `recent`, which has no set-points, so that its next forward()
 /// continues from them.
-void hand_over(nn::ScriptPolicy& policy, const Dataset& recent);
+void hand_over(nn::ScriptPolicy& policy, const Config& config, const Dataset& recent);
 
 /// Throws InputError unless the policy's columns are the plant's, in the same order.
 void require_same_columns(const Spec& policy, const Spec& plant);
