@@ -78,10 +78,20 @@ class EnsembleTrainer::Member {
   }
 
   [[nodiscard]] bool stopped() const { return worse_checks_ >= kPatience; }
-  [[nodiscard]] const LstmModel& best() const { return best_; }
   [[nodiscard]] const Fold& fold() const { return fold_; }
   [[nodiscard]] double loss() const { return loss_; }
   [[nodiscard]] double error() const { return error_; }
+
+  // One fold of a short log can favour an LSTM by luck, so the members decide together.
+  [[nodiscard]] std::shared_ptr<LstmModel> best() const {
+    std::vector<double> ratios;
+    ratios.reserve(owner_.members_.size());
+    for (const auto& member : owner_.members_)
+      ratios.push_back(member->best_error_ / member->linear_error_);
+    auto model = std::make_shared<LstmModel>(best_);
+    if (quantile(ratios, 0.75) >= kWorthAnLstm) std::ranges::fill(model->parameters, 0);
+    return model;
+  }
 
   [[nodiscard]] double error_of(const LstmModel& model) const {
     return overall_error(forecast_errors(model, owner_.data_, fold_.held_out, fold_.horizon),
@@ -218,7 +228,7 @@ std::vector<std::shared_ptr<LstmModel>> EnsembleTrainer::smoothed_members() cons
   const auto error_with = [&](double smoothing) {
     std::vector<double> errors(members_.size());
     parallel_for(options_.members, threads_, [&](int k) {
-      models[k] = std::make_shared<LstmModel>(members_[k]->best());
+      models[k] = members_[k]->best();
       models[k]->linear = members_[k]->fold().sums.solve(LeastSquares::kActionRidge, smoothing);
       errors[k] = members_[k]->error_of(*models[k]);
     });
@@ -235,8 +245,8 @@ Ensemble EnsembleTrainer::result() const {
   Ensemble ensemble{.spec = data_.spec, .smoothed = smoothed_members()};
   Matrix& residuals = ensemble.residuals;
   for (const auto& member : members_) {
-    ensemble.members.push_back(std::make_shared<LstmModel>(member->best()));
-    const Matrix own = noise_of(member->best(), data_, member->fold().held_out);
+    ensemble.members.push_back(member->best());
+    const Matrix own = noise_of(*ensemble.members.back(), data_, member->fold().held_out);
     residuals.conservativeResize(residuals.rows() + own.rows(), own.cols());
     residuals.bottomRows(own.rows()) = own;
   }

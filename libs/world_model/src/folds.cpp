@@ -111,7 +111,8 @@ std::vector<int> candidate_windows(const Dataset& data, const Part& part) {
 
 int choose_window(const Dataset& data, const Part& part, int threads) {
   constexpr int kFolds = 5;
-  constexpr double kNearly = 1.05;
+  // A shorter window saves time, which a short log does not need.
+  const double nearly = count_anchors(part, 1, 1) < 5000 ? 1 : 1.05;
   constexpr double kNegligible = 0.005;  // Standard deviations.
   const std::vector<int> windows = candidate_windows(data, part);
   std::vector<double> errors(windows.size());
@@ -123,7 +124,7 @@ int choose_window(const Dataset& data, const Part& part, int threads) {
   };
   const auto last = static_cast<int>(windows.size()) - 1;
   parallel_for(last + 1, threads, [&](int i) { measure(last - i); });
-  const double enough = kNearly * std::ranges::min(errors) + kNegligible;
+  const double enough = nearly * std::ranges::min(errors) + kNegligible;
   return windows[std::ranges::find_if(errors, [&](double e) { return e <= enough; }) -
                  errors.begin()];
 }
