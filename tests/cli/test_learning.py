@@ -60,9 +60,8 @@ def test_the_real_heater_logs_give_a_policy_that_holds_50_degrees(seed, tmp_path
     settled = heater_temperatures(tmp_path / "run/policy.pt")[500:]
     print(errors, settled.min(), settled.max(), summary["verdict"]["status"])
     assert errors["world model"] <= errors["linear, 32 lags"]
-    # About one seed in five oscillates slowly: see docs/density-guided.md.
-    assert abs(settled.mean() - 50) <= 0.3
-    assert np.abs(settled - 50).max() <= (0.3 if seed == 1 else 0.6)
+    assert abs(settled.mean() - 50) <= 0.15
+    assert np.abs(settled - 50).max() <= 0.3
 
 
 @pytest.mark.full
