@@ -1,6 +1,6 @@
 """Learns a controller from a plant's logs, and keeps it where the data is."""
 
-# ruff: noqa: E402 - the extension is loaded before any module imports it.
+
 
 import importlib
 from typing import TYPE_CHECKING

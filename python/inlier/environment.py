@@ -60,7 +60,12 @@ class RunEnv(gymnasium.Env[Floats, Floats], EzPickle):
             row.clip(self._low, self._high)
         )
         self._running = not (terminated or truncated)
-        info = {"reward": reward, "penalty": penalty, "in_data": not outside}
+        info = {
+            "reward": reward,
+            "penalty": penalty,
+            "in_data": not outside,
+            "action": self._lane.applied(),
+        }
         return state, reward - penalty, terminated, truncated, info
 
 

@@ -157,7 +157,8 @@ void bind_finished_runs(py::module_& module) {
       }))
       .def("spec", [](const SingleLane& self) { return to_text(self.spec()); })
       .def("reset", &SingleLane::reset)
-      .def("step", &SingleLane::step);
+      .def("step", &SingleLane::step)
+      .def("applied", &SingleLane::applied);
 }
 
 void bind_kde(py::module_& module) {

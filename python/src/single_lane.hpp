@@ -40,6 +40,11 @@ class SingleLane {
             outcome_.end[0] == End::truncated};
   }
 
+  /// The last step's action, after max_change.
+  [[nodiscard]] Vector applied() const {
+    return Eigen::Map<const Vector>(history_.action(0, 1).data(), spec().action_size());
+  }
+
  private:
   [[nodiscard]] Vector state() const {
     return Eigen::Map<const Vector>(history_.state(0).data(), spec().state_size());

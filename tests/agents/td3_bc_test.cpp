@@ -21,7 +21,9 @@ struct Shape {
   int batch;
 };
 
-Eigen::Map<const Vector> mapped(const Buffer& values) { return {values.data(), std::ssize(values)}; }
+Eigen::Map<const Vector> mapped(const Buffer& values) {
+  return {values.data(), std::ssize(values)};
+}
 
 // Float32 sums in different orders agree to a few units in the last place of the largest term.
 void expect_same(const Buffer& ours, const Vector& theirs, const char* what) {

@@ -14,7 +14,7 @@ OBSERVATIONS, ACTIONS, STEPS = 24, 6, 1000
 
 
 def chain_config(folder, episodes):
-    """A ring of leaky cells. Each action feeds four of them, through a hidden lag that saturates."""
+    """A ring of leaky cells. Each action feeds four, through a hidden lag that saturates."""
     rng = np.random.default_rng(1)
     cells = rng.normal(size=(episodes, OBSERVATIONS))
     inflow, dither = np.zeros((2, episodes, ACTIONS))

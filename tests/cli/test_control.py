@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from tests.support.processes import TwoHeaters, drive
-from tests.support.program import as_options, inlier, refusal
+from tests.support.program import TINY, as_options, inlier, process_config, refusal, run
 
 LIMIT, MAX_CHANGE, SENSOR_STEP = 53, 20, 0.32
 MISSING, OUTSIDE, OUT_OF_RANGE, FALLBACK = 1, 2, 4, 8
@@ -127,6 +127,7 @@ def test_the_reported_step_responses_are_those_of_the_plant(board_run, policy):
         ({"reward": "-abs(T1 - 50)"}, "the reward never uses 'goal'"),
         ({"setpoints": [{"name": "T2", "min": 1, "max": 2}]}, "is taken"),
         ({"fallback": {"Q1": 500}}, "beyond the action's bounds"),
+        ({"penalty.schedule": "lagrange"}, "and with it the limits"),
         ({"fallback": "off"}, 'write "hold"'),
     ],
 )
@@ -141,3 +142,38 @@ def test_the_verdict_says_which_setpoints_the_logs_cover(board_run):
     assert low == 45
     assert high == pytest.approx(found["columns"]["T1"]["max"], abs=3)
     assert found["verdict"]["status"] == "caution"
+
+
+def test_a_clone_is_told_off_for_ignoring_setpoints_and_limits(board_run, tmp_path):
+    settings = {"agent": {"kind": "bc"}, "polish.updates": 0, "limits.T1": {"max": 49}}
+    summary = run(board_run.parent / "board.json", tmp_path, TINY | settings)
+    assert summary["score"]["policy"]["beyond_limits"] > 0.1
+    assert any("does not follow its set-point" in it for it in summary["verdict"]["reasons"])
+
+
+def test_crossing_a_limit_counts_in_episodes_of_a_few_steps(tmp_path):
+    config = process_config(tmp_path, "two-heaters", episodes=200, steps=25)
+    settings = {"agent": {"kind": "bc"}, "polish.updates": 0, "limits.T1": {"max": 47}}
+    summary = run(config, tmp_path / "run", TINY | settings)
+    assert summary["score"]["policy"]["beyond_limits"] > 0.1
+
+
+@pytest.mark.parametrize(
+    "agent", [{"kind": "gmm-q", "episodes": 2}, {"kind": "mpc", "decisions": 32}], ids=str
+)
+def test_other_agents_are_scored_as_they_are_deployed(board_run, tmp_path, agent):
+    config = board_run.parent / "board.json"
+    run(config, tmp_path, TINY | {"agent": agent, "polish.updates": 0, "fallback": "hold"})
+    policy = torch.jit.load(tmp_path / "policy.pt")
+    held = floats([90, 5])
+    for reading in ([47, 40, 48], [np.nan, 40, 48]):
+        policy.reset()
+        policy.observe(floats([47, 40, 48]), held)
+        states = floats([*[[47, 40, 48]] * (policy.window - 1), reading])
+        scored = policy.act(states, held.expand(1, policy.window - 1, 2))
+        assert torch.equal(policy(floats(reading)), scored)
+        assert (scored - held).abs().max() <= MAX_CHANGE
+
+
+def test_a_sensor_never_stands_in_for_a_setpoint(board_run):
+    assert "follows the set-point goal" in refusal("evaluate", board_run, "--env", "two-heaters")

@@ -14,6 +14,7 @@ from tests.support.program import (
     as_options,
     inlier,
     needs_real_logs,
+    reused,
     run,
     write_config,
 )
@@ -92,6 +93,14 @@ def test_a_logged_reward_is_pursued_short_of_where_the_plant_ends_the_episode(tm
     levels = settled_level(policy)
     assert levels.min() > 0.6
     assert levels.max() < 1
+
+
+def test_another_reward_column_keeps_the_plants_models_and_nothing_else(tmp_path):
+    logs = tank_logs(episodes=20).assign(loss=lambda rows: -rows.gain)
+    tank_run(tmp_path, logs, {}, {"column": "gain"}, TINY)
+    options = as_options(TINY | {"reward": {"column": "loss"}})
+    found = reused("run", tmp_path / "config.json", "--out", tmp_path / "run", *options)
+    assert found == {"dynamics", "density", "clone"}
 
 
 def test_repeated_rows_and_a_reward_that_is_not_finite_off_the_logs_leave_no_nan(tmp_path):

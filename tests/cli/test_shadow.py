@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
-from tests.support.program import inlier, refusal
+from tests.support.program import TINY, inlier, process_config, refusal, run
 
 
 def new_log(folder, seed=3, **keys):
@@ -16,9 +16,9 @@ def new_log(folder, seed=3, **keys):
     return folder / "new.csv"
 
 
-def shadow(run, log, *options):
+def shadow(folder, log, *options):
     page = log.with_suffix(".html")
-    return json.loads(inlier("shadow", run, log, "--out", page, "--json", *options).stdout)
+    return json.loads(inlier("shadow", folder, log, "--out", page, "--json", *options).stdout)
 
 
 @pytest.mark.parametrize("seed", [3, 4, 5])
@@ -64,3 +64,15 @@ def test_bad_arguments_are_refused_and_no_other_file_is_replaced(board_run, tmp_
     assert log.read_bytes() == before
     pd.read_csv(log).drop(columns="Q2").to_csv(log, index=False)
     assert "Q2" in refusal("shadow", board_run, log)
+
+
+def test_only_the_setpoint_that_a_log_lacks_is_assumed(tmp_path):
+    goals = [{"name": "a", "min": 44, "max": 54}, {"name": "b", "min": 36, "max": 44}]
+    task = {"setpoints": goals, "reward": "-abs(T1 - a) - abs(T2 - b)"}
+    run(process_config(tmp_path, "two-heaters", episodes=10), tmp_path / "run", TINY | task)
+    log = new_log(tmp_path)
+    pd.read_csv(log).assign(b=37).to_csv(log, index=False)
+    found = shadow(tmp_path / "run", log)
+    assert [note.split()[0] for note in found["notes"] if "assumed" in note] == ["a=49"]
+    given = shadow(tmp_path / "run", log, "--setpoint", "a=49", "--setpoint", "b=37")
+    assert found["actions"] == given["actions"]

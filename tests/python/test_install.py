@@ -70,7 +70,9 @@ def test_a_wheel_runs_the_main_job_with_numpy_alone_and_then_beside_pypis_builds
     output(programs / "pip", "install", *tmp_path.glob("*.whl"), env=FOR_PIP)
     require_main_job(programs, tmp_path)
     torch = f"torch=={version('torch').rsplit('.', 1)[0]}.*"
-    output(programs / "pip", "install", "--no-compile", "--no-cache-dir", "pyarrow", torch, env=FOR_PIP)
+    output(
+        programs / "pip", "install", "--no-compile", "--no-cache-dir", "pyarrow", torch, env=FOR_PIP
+    )
     require_any_import_order(programs, tmp_path)
     shutil.rmtree(programs.parent)  # PyPI's torch takes gigabytes.
 

@@ -71,7 +71,11 @@ def test_stages_are_shared_and_a_second_sweep_does_what_is_missing(
     assert [float(row["iqm"]) for row in table] == pytest.approx(means.mean(1))
     assert [float(row["low"]) for row in table] == pytest.approx(means.min(1))
     page = (tmp_path / "report.html").read_text()
-    assert "omega<9" in html.unescape(page) and "omega<9" not in page and page.count('class="chart"') == 1
+    assert (
+        "omega<9" in html.unescape(page)
+        and "omega<9" not in page
+        and page.count('class="chart"') == 1
+    )
 
     before = stamps(tmp_path)
     shutil.rmtree(lost := result.runs[1]["folder"])

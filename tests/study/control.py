@@ -67,7 +67,11 @@ class Tracker:
         make = self.train()
         steady = {k: steady_errors(self.loops, make, **v)[0] for k, v in CHANGES.items()}
         change = self.settings.get("limits", {}).get(self.loops.plant.actions[0], {})
-        return steady | self.tracking(make, change.get("max_change", np.inf)) | {"verdict": self.summary["verdict"]["status"]}
+        return (
+            steady
+            | self.tracking(make, change.get("max_change", np.inf))
+            | {"verdict": self.summary["verdict"]["status"]}
+        )
 
     def limited(self):
         """The highest set-point lies above the limit. Values are relative to the limit."""

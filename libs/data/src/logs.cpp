@@ -181,7 +181,8 @@ void tidy_notes(Logs& logs) {
   }
 }
 
-std::uint64_t fingerprint_of(const Dataset& data) {
+void take_fingerprints(Logs& logs) {
+  const Dataset& data = logs.data;
   const auto bytes = [](const auto& array) {
     return std::string_view(reinterpret_cast<const char*>(array.data()),
                             array.size() * sizeof(*array.data()));
@@ -191,11 +192,9 @@ std::uint64_t fingerprint_of(const Dataset& data) {
   for (const Episode& episode : data.episodes) {
     ends.push_back(episode.terminated ? -episode.end : episode.end);
   }
-  std::uint64_t result = fingerprint(to_text({Json(data.spec), data.interval}));
-  for (const std::string_view part : {bytes(data.rows), bytes(data.rewards), bytes(ends)}) {
-    result = fingerprint(part, result);
-  }
-  return result;
+  const std::uint64_t columns = fingerprint(to_text({Json(data.spec), data.interval}));
+  logs.plant_fingerprint = fingerprint(bytes(ends), fingerprint(bytes(data.rows), columns));
+  logs.fingerprint = fingerprint(bytes(data.rewards), logs.plant_fingerprint);
 }
 
 }  // namespace
@@ -241,7 +240,7 @@ Logs read_logs(const DataOptions& options, const std::filesystem::path& base_fol
   tidy_notes(logs);
   logs.files = main_files;
   logs.files.insert(logs.files.end(), joined_files.begin(), joined_files.end());
-  logs.fingerprint = fingerprint_of(logs.data);
+  take_fingerprints(logs);
   return logs;
 }
 

@@ -1,5 +1,7 @@
 #include "source.hpp"
 
+#include "inlier/data/logs.hpp"
+
 #include <glob.h>
 
 #include <algorithm>
@@ -81,10 +83,11 @@ int Source::require(const ColumnName& name, const std::string& key) const {
   for (const std::string& title : header) {
     if (!title.empty()) known.push_back(shown(title));
   }
-  throw InputError("{}: no column '{}'{}. {}", file, shown(wanted),
-                   key == wanted ? "" : " for " + key,
-                   known.empty() ? R"(The file has no header: give numbers, as "column": 1.)"
-                                 : suggest(wanted, known));
+  throw MissingColumn(
+      key, fmt::format("{}: no column '{}'{}. {}", file, shown(wanted),
+                       key == wanted ? "" : " for " + key,
+                       known.empty() ? R"(The file has no header: give numbers, as "column": 1.)"
+                                     : suggest(wanted, known)));
 }
 
 std::string Source::describe(int column) const {

@@ -5,7 +5,7 @@
 namespace inlier {
 namespace {
 
-constexpr double kSmallMove = 0.03;        // Of the range.
+constexpr double kSmallMove = 0.03;         // Of the range.
 constexpr double kLoggedMoveSpans = 0.018;  // What the logged moves would cost, a step.
 constexpr double kMostMoveSpans = 1.5;
 constexpr std::int64_t kMostRows = 100'000;

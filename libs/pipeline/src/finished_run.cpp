@@ -38,19 +38,18 @@ Logs read_new_logs(const Config& config, const NewLogs& logs,
 }
 
 void hand_over(nn::ScriptPolicy& policy, const Config& config, const Dataset& recent) {
-  const Spec& spec = policy.spec();
+  const Spec spec = with_given_bounds(config, policy.spec());
   const Episode& last = recent.episodes.back();
   for (int j = 0; j < spec.action_size(); ++j) {
     const Variable& action = spec.actions[j];
-    const double low = config.data.actions[j].min.value_or(action.low);
-    const double high = config.data.actions[j].max.value_or(action.high);
     const double now = recent.window(last.end - 1, 1).last(spec.action_size())[j];
-    if (action.max_change == 0 || std::abs(now - std::clamp(now, low, high)) < action.max_change)
+    if (action.max_change == 0 ||
+        std::abs(now - std::clamp(now, action.low, action.high)) < action.max_change)
       continue;
     throw InputError(
         "the hand-over: {} stands at {:.6g}, more than its max_change beyond its bounds, {:.6g} to "
         "{:.6g}. Bring it nearer first, or give a wider min and max in data.actions and run again.",
-        action.name, now, low, high);
+        action.name, now, action.low, action.high);
   }
   Matrix state = Matrix::Zero(1, spec.state_size());  // Only the newest set-points count.
   for (auto row = std::max(last.begin, last.end - policy.window()); row < last.end; ++row) {
@@ -60,6 +59,12 @@ void hand_over(nn::ScriptPolicy& policy, const Config& config, const Dataset& re
 }
 
 void require_same_columns(const Spec& policy, const Spec& plant) {
+  if (policy.setpoints.size() > plant.setpoints.size()) {
+    throw InputError(
+        "the policy follows the set-point {}, and this plant gives none. Drive it through "
+        "'inlier act' or policy.pt, which take set-points.",
+        policy.setpoints.back().name);
+  }
   const std::vector<std::string> ours = policy.names();
   const std::vector<std::string> theirs = plant.names();
   bool same = policy.state_size() == plant.state_size() && ours.size() == theirs.size();

@@ -88,6 +88,9 @@ Trained Job::train_agent(const Json& inputs, const Problem& problem, BestPolicy 
   stages.run("agent", all_inputs, trained, [&](TrainOptions options) {
     const std::unique_ptr<Agent> agent =
         config_.agent.make(problem, Rng(config_.seed).fork("agent"));
+    const auto is_bounded = [](const Variable& action) { return action.max_change > 0; };
+    if (agent->policy().window() < 2 && std::ranges::any_of(problem.spec.actions, is_bounded))
+      throw InputError("max_change: this agent's policy does not see its last action.");
     options.also_saved = &best;
     options.evaluate = [&](Metrics& metrics) { best.consider(agent->policy(), metrics); };
     options.on_point = [&](const Metrics& metrics) {

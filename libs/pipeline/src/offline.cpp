@@ -46,7 +46,8 @@ class OfflineJob {
       : config_(config),
         session_(session),
         study_(config, session.hardware),
-        job_(config, {study_.inputs, fingerprint(study_.given_dynamics_file)}, out, session),
+        job_(config, {study_.inputs_with_rewards, fingerprint(study_.given_dynamics_file)}, out,
+             session),
         world_(config, study_.data) {
     world_.task = study_.task;
     world_.rewards = study_.rewards;
@@ -99,8 +100,8 @@ class OfflineJob {
 
     world_key_.push_back(fit_density());
     if (!world_.outcomes.reward && !world_.outcomes.termination) return;
-    world_key_.push_back(
-        job_.stages.run("outcomes", study_.inputs, world_.outcomes, [&](const TrainOptions&) {
+    world_key_.push_back(job_.stages.run(
+        "outcomes", study_.inputs_with_rewards, world_.outcomes, [&](const TrainOptions&) {
           for (auto* model : {&world_.outcomes.reward, &world_.outcomes.termination}) {
             if (*model) (*model)->fit(*study_.data, study_.learnable, rng("outcomes"));
           }
@@ -113,7 +114,7 @@ class OfflineJob {
     for (const Limit& limit : task.limits) {
       const std::string& name = task.spec.observations[limit.observation].name;
       job_.summary["limit_margins"][name] = limit.margin;
-      job_.report.notes.push_back(fmt::format("The policy is penalised within {} of a limit on {}.",
+      job_.report.notes.push_back(fmt::format("The penalty starts {} short of a limit on {}.",
                                               report::number(limit.margin), name));
     }
     for (std::size_t i = 0; i < task.spec.setpoints.size(); ++i) {
@@ -191,6 +192,7 @@ class OfflineJob {
                          "of rollouts that could have stayed"},
                         forecast_headline_};
     report.step_responses = step_responses(study_, world_, policy);
+    judge_tracking(report.step_responses, report.spec, report.verdict);
     if (!report.step_responses.empty())
       job_.summary["step_responses"] = json_of(report.step_responses, report.spec);
     report.notes.emplace_back("Returns and responses are the world model's estimates.");

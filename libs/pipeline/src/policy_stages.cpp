@@ -19,7 +19,8 @@ int polish_updates(const World& world, int steps) {
   constexpr double kMostWeightsVisited = 3e10;  // By one lane; about a minute.
   const double visited = 1.0 * steps * world.window() * world.ensemble.members.front()->lstm.size;
   const double wanted = 200 * (world.task.spec.width() - 1);
-  return static_cast<int>(std::clamp(std::min(wanted, kMostWeightsVisited / visited), 400.0, 2500.0));
+  return static_cast<int>(
+      std::clamp(std::min(wanted, kMostWeightsVisited / visited), 400.0, 2500.0));
 }
 
 }  // namespace
@@ -131,8 +132,14 @@ nn::Safeguards PolicyStages::safeguards(const Trained& agent) const {
   };
   nn::Safeguards result = world_.task.safeguards;
   result.trim = *rollouts_.trim;
+  // A disturbance can carry its target across a limit, and the trim would follow.
+  const auto may_cross = [&](const Target& target) {
+    return target.slope != 0 && target.source < problem_.spec.measured_size() &&
+           std::ranges::count(world_.task.limits, target.observation, &Limit::observation) > 0;
+  };
   if (!config_.rollouts.trim && result.trim > 0 &&
-      value_with(result.trim) < value_with(0) - kTrimMayCost) {
+      (std::ranges::any_of(problem_.spec.targets, may_cross) ||
+       value_with(result.trim) < value_with(0) - kTrimMayCost)) {
     result.trim = 0;
   }
   job_.record_choices("rollouts", {{"trim", result.trim}});

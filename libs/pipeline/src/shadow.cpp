@@ -48,20 +48,21 @@ Logs read_with_setpoints(const Config& config, const NewLogs& files, const Spec&
     return read_new_logs(config, files, columns);
   };
   Logs logs;
-  try {
-    logs = read();
-  } catch (const InputError&) {
-    std::vector<std::string> assumed;
-    for (const Variable& setpoint : spec.setpoints) {
-      if (sources.emplace(setpoint.name, setpoint.mean).second)
-        assumed.push_back(fmt::format("{}={:.6g}", setpoint.name, setpoint.mean));
+  std::vector<std::string> assumed;
+  while (logs.files.empty()) {
+    try {
+      logs = read();
+    } catch (const MissingColumn& missing) {
+      const auto setpoint = std::ranges::find(spec.setpoints, missing.variable, &Variable::name);
+      if (setpoint == spec.setpoints.end()) throw;
+      if (!sources.emplace(setpoint->name, setpoint->mean).second) throw;
+      assumed.push_back(fmt::format("{}={:.6g}", setpoint->name, setpoint->mean));
     }
-    if (assumed.empty()) throw;
-    logs = read();
-    logs.notes.push_back(
-        fmt::format("The log gives no set-points, so {} is assumed. Use --setpoint for another "
-                    "value or a column.",
-                    fmt::join(assumed, ", ")));
+  }
+  for (const std::string& value : assumed) {
+    logs.notes.push_back(fmt::format(
+        "{} is assumed, as the log has no such column. Use --setpoint for another value or column.",
+        value));
   }
   const std::vector<std::string> names = logs.data.spec.names();
   Matrix rows(logs.data.rows.rows(), spec.width());

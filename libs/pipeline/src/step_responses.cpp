@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t kMostTargets = 3;
 constexpr std::int64_t kCandidateStarts = 2000;
 constexpr double kLeastStep = 0.2;  // Deviations.
+constexpr double kFarShort = 0.25;  // Of the step.
 
 // One lane of the experiment. Set-points are [d'] values, for before and after the step.
 struct Experiment {
@@ -95,6 +96,25 @@ std::vector<StepResponse> step_responses(const Study& study, const World& world,
     responses.emplace_back(paths[lane], target.observation, wanted, spec.action_size());
   }
   return responses;
+}
+
+void judge_tracking(const std::vector<StepResponse>& responses, const Spec& spec,
+                    Verdict& verdict) {
+  const auto misses = [&](const StepResponse& response) {
+    const Target& target =
+        *std::ranges::find(spec.targets, response.observation, &Target::observation);
+    return target.source >= spec.measured_size() &&
+           std::abs(response.final_error) > kFarShort * std::abs(response.target - response.from());
+  };
+  const auto missed = std::ranges::find_if(responses, misses);
+  if (missed == responses.end()) return;
+  verdict.add(
+      Status::caution,
+      fmt::format("The policy does not follow its set-point: asked to take {} from {:.4g} to "
+                  "{:.4g}, it stands at {:.4g} after {} steps. See the step responses; "
+                  "train for longer, or lower the reward's other costs.",
+                  spec.observations[missed->observation].name, missed->from(), missed->target,
+                  missed->target + missed->final_error, missed->path.rows()));
 }
 
 Json json_of(const std::vector<StepResponse>& responses, const Spec& spec) {

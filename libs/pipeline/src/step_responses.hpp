@@ -10,6 +10,9 @@ namespace inlier {
 /// A set-point steps from rest. Any other target is approached from a logged row far from it.
 std::vector<StepResponse> step_responses(const Study& study, const World& world, Policy& policy);
 
+/// Adds a caution where the policy ends far from a new set-point.
+void judge_tracking(const std::vector<StepResponse>& responses, const Spec& spec, Verdict& verdict);
+
 Json json_of(const std::vector<StepResponse>& responses, const Spec& spec);
 
 }  // namespace inlier

@@ -24,8 +24,9 @@ struct Study {
 
   Verdict verdict;
   std::vector<std::string> notes;
-  Json summary;  ///< `data` and `columns`.
-  Json inputs;   ///< What decides all of the above, the config aside.
+  Json summary;              ///< `data` and `columns`.
+  Json inputs_with_rewards;  ///< What decides all of the above, the config aside.
+  Json inputs;  ///< The same without a logged reward, on which no model of the plant depends.
 };
 
 /// The logged or the computed reward of each of these rows.

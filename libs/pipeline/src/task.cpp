@@ -42,12 +42,8 @@ std::vector<Limit> limits_of(const Config& config, const Dataset& logs) {
   return limits;
 }
 
-nn::Safeguards safeguards_of(const Config& config, Spec accepted) {
-  for (int j = 0; j < accepted.action_size(); ++j) {
-    Variable& action = accepted.actions[j];
-    action.low = config.data.actions[j].min.value_or(action.low);
-    action.high = config.data.actions[j].max.value_or(action.high);
-  }
+nn::Safeguards safeguards_of(const Config& config, const Spec& spec) {
+  Spec accepted = with_given_bounds(config, spec);
   for (const auto& [j, value] : config.control.safe_action) {
     const Variable& action = accepted.actions[j];
     if (value >= action.low && value <= action.high) continue;
@@ -61,8 +57,22 @@ nn::Safeguards safeguards_of(const Config& config, Spec accepted) {
 
 }  // namespace
 
+Spec with_given_bounds(const Config& config, Spec spec) {
+  for (int j = 0; j < spec.action_size(); ++j) {
+    Variable& action = spec.actions[j];
+    action.low = config.data.actions[j].min.value_or(action.low);
+    action.high = config.data.actions[j].max.value_or(action.high);
+  }
+  return spec;
+}
+
 Task::Task(const Config& config, std::shared_ptr<const Dataset> plant_logs, const Part& learnable)
     : spec(plant_logs->spec), limits(limits_of(config, *plant_logs)) {
+  if (!limits.empty() && config.penalty.parsed_schedule() == PenaltySchedule::lagrange) {
+    throw InputError(
+        "penalty.schedule: lagrange drops the penalty while the policy stays in the data, and "
+        "with it the limits. Use ramp or constant.");
+  }
   spec.setpoints = config.control.setpoints;
   require_setpoints_used(config, spec);
   for (const auto& [j, change] : config.control.max_change) spec.actions[j].max_change = change;

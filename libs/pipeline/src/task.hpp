@@ -5,6 +5,9 @@
 
 namespace inlier {
 
+/// `spec` with the actions' bounds that the config gives, which may reach beyond the logs.
+Spec with_given_bounds(const Config& config, Spec spec);
+
 /// What the policy is asked to do, as opposed to how the plant behaves.
 struct Task {
   Task() = default;

@@ -42,21 +42,25 @@ std::vector<Rollout> roll_from(const World& world, const std::shared_ptr<const D
                   lanes, policy, Rng(world.config.seed).fork("trial"), Paths::kept);
 }
 
+// The first step at which a rollout goes wrong, or 0.
+using FirstFault = std::function<int(const Rollout&)>;
+
 // Some logged starts are already on their way out, and no policy is to blame for those. A start is
-// one of them if the policy leaves early, and the clone and every constant action leave about then.
+// one of them if the policy fails early, and the clone and every constant action fail about then.
 std::vector<bool> find_unavoidable(const World& world,
                                    const std::shared_ptr<const Dynamics>& member,
                                    const std::vector<Start>& starts,
-                                   const std::vector<Rollout>& rollouts, Policy& clone) {
+                                   const std::vector<Rollout>& rollouts, Policy& clone,
+                                   const FirstFault& first_fault, int early) {
   constexpr int kGrace = 10;
   std::vector<int> suspects;
   std::vector<Start> short_starts;
   for (int i = 0; i < std::ssize(starts); ++i) {
-    const int left = rollouts[i].first_outside;
-    if (left == 0 || left > kEarly) continue;
+    const int failed = first_fault(rollouts[i]);
+    if (failed == 0 || failed > early) continue;
     suspects.push_back(i);
     short_starts.push_back(starts[i]);
-    short_starts.back().length = std::min(starts[i].length, left + kGrace);
+    short_starts.back().length = std::min(starts[i].length, failed + kGrace);
   }
   std::vector<bool> unavoidable(starts.size());
   if (suspects.empty()) return unavoidable;
@@ -64,7 +68,7 @@ std::vector<bool> find_unavoidable(const World& world,
   const auto try_policy = [&](Policy& probe) {
     const std::vector<Rollout> tried = roll_from(world, member, short_starts, probe);
     for (std::size_t k = 0; k < suspects.size(); ++k) {
-      if (tried[k].steps_outside == 0) unavoidable[suspects[k]] = false;
+      if (first_fault(tried[k]) == 0) unavoidable[suspects[k]] = false;
     }
   };
   try_policy(clone);
@@ -97,24 +101,34 @@ Estimate compare_with_logs(const Study& study, const World& world, const std::ve
   return Estimate::of(gains);
 }
 
-// A rollout that starts beyond a limit, or rushing at one, counts only once it has had time to
-// turn. The model's noise alone can carry a reading a little past.
-double share_beyond(const std::vector<Rollout>& rollouts, const World& world) {
-  const std::vector<Limit>& limits = world.task.limits;
-  double count = 0;
-  for (const Rollout& rollout : rollouts) {
-    bool was_within = false;
-    bool crossed = false;
-    for (int step = std::max(kEarly, world.window()); step <= rollout.steps; ++step) {
-      const bool beyond = std::ranges::any_of(limits, [&](const Limit& limit) {
-        return limit.excess(rollout.path(step, limit.observation)) > limit.margin / 3;
-      });
-      crossed = crossed || (beyond && (was_within || step == rollout.steps));
-      was_within = was_within || !beyond;
-    }
-    count += crossed ? 1 : 0;
+// The first step from `from` on that crosses a limit, or else the last if it is still beyond one.
+// The model's noise alone can carry a reading a little past.
+int first_crossing(const Rollout& rollout, const std::vector<Limit>& limits, int from) {
+  bool was_within = false;
+  for (int step = from; step <= rollout.steps; ++step) {
+    const bool beyond = std::ranges::any_of(limits, [&](const Limit& limit) {
+      return limit.excess(rollout.path(step, limit.observation)) > limit.margin / 3;
+    });
+    if (beyond && (was_within || step == rollout.steps)) return step;
+    was_within = was_within || !beyond;
   }
-  return count / static_cast<double>(rollouts.size());
+  return 0;
+}
+
+// A start that is rushing at a limit is excused, until it has had time to turn.
+int count_crossings(const World& world, const std::shared_ptr<const Dynamics>& member,
+                    const std::vector<Start>& starts, const std::vector<Rollout>& rollouts,
+                    Policy& clone) {
+  const int early = std::max(kEarly, world.window());
+  const auto crossing = [&](const Rollout& rollout, int from = 0) {
+    return first_crossing(rollout, world.task.limits, from);
+  };
+  const std::vector<bool> excused =
+      find_unavoidable(world, member, starts, rollouts, clone, crossing, early);
+  int count = 0;
+  for (std::size_t i = 0; i < rollouts.size(); ++i)
+    count += crossing(rollouts[i], excused[i] ? early : 0) > 0 ? 1 : 0;
+  return count;
 }
 
 double share_stalled(const std::vector<Rollout>& rollouts, double span) {
@@ -173,6 +187,7 @@ Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clo
   std::vector<double> member_gains;
   double avoidable = 0;
   double avoidable_steps = 0;
+  double crossings = 0;
   for (const auto& member : world.members()) {
     const std::vector<Start> shared(starts.begin(), starts.begin() + kSharedStarts);
     member_gains.push_back(score(roll_from(world, member, shared, policy)).reward -
@@ -181,7 +196,9 @@ Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clo
   for (const auto& member : scoring) {
     const std::vector<Rollout> own = roll_from(world, member, starts, policy);
     const std::vector<Rollout> cloned = roll_from(world, member, starts, clone);
-    const std::vector<bool> unavoidable = find_unavoidable(world, member, starts, own, clone);
+    const std::vector<bool> unavoidable =
+        find_unavoidable(world, member, starts, own, clone, &Rollout::first_outside, kEarly);
+    crossings += count_crossings(world, member, starts, own, clone);
     for (int i = 0; i < kStarts; ++i) {
       gains[i] += (own[i].reward - cloned[i].reward) / static_cast<double>(scoring.size());
       if (unavoidable[i]) continue;
@@ -205,7 +222,7 @@ Trial::Trial(const Study& study, const World& world, Policy& policy, Policy& clo
   // The logs answered other set-points than those drawn here.
   if (world.task.spec.setpoints.empty())
     gain_over_logs = compare_with_logs(study, world, starts, ours);
-  if (!world.task.limits.empty()) beyond_limits = share_beyond(ours, world);
+  if (!world.task.limits.empty()) beyond_limits = crossings / static_cast<double>(ours.size());
   stalled_share = share_stalled(ours, world.rewards.span);
   policy_score = score_row("Policy", ours);
   clone_score = score_row("Clone of the logged controller", theirs);

@@ -38,9 +38,10 @@ Eigen::VectorXd variances(const Deviations& deviations, const Spec& spec, std::s
   return result.cwiseAbs2();
 }
 
-MixtureQ initial_q(const GmmQOptions& options, const Spec& spec, Rng rng) {
+MixtureQ initial_q(const GmmQOptions& options, const Problem& problem, Rng rng) {
+  const Spec& spec = problem.spec;
   const Eigen::VectorXd floors = variances(options.floor, spec, "floor");
-  MixtureQ q(spec, {floors.begin(), floors.end()}, options.levels);
+  MixtureQ q(spec, {floors.begin(), floors.end()}, options.levels, std::min(problem.window, 2));
   Gaussian unit{options.initial_weight,
                 Eigen::VectorXd::Constant(spec.width() + 1, options.initial_value),
                 variances(options.initial, spec, "initial").asDiagonal()};
@@ -66,8 +67,8 @@ GmmQ::GmmQ(const Options& options, const Problem& problem, Rng rng)
       width_(problem.spec.width()),
       forgetting_(forgetting_named(options.forgetting)),
       added_covariance_(variances(options.added, problem.spec, "added").asDiagonal()),
-      q_(initial_q(options_, problem.spec, rng.fork("units"))),
-      collector_(problem.environment(1), 1, 1, rng.fork("environment")),
+      q_(initial_q(options_, problem, rng.fork("units"))),
+      collector_(problem.environment(1), 1, q_.window(), rng.fork("environment")),
       rng_(rng.fork("learning")),
       least_reward_(options.reward_range.empty() ? INFINITY : options.reward_range.front()),
       greatest_reward_(options.reward_range.empty() ? -INFINITY : options.reward_range.back()),
@@ -88,6 +89,7 @@ void GmmQ::step(Metrics& metrics) {
   explore(state, action);
   q_.unscale_action(action, row_span(action_, 0));
   const Outcome& outcome = collector_.step(action_, metrics);
+  if (q_.window() > 1) q_.scale_action(collector_.history().action(0, 1), action);  // As applied.
   q_.scale_state(row_span(outcome.next, 0), std::span(transition_).last(state_size_));
   ++episode_steps_;
   episode_steps_outside_ += outcome.outside[0];

@@ -45,8 +45,8 @@ Matrix combinations(int actions, int first, int count, int levels) {
 
 }  // namespace
 
-MixtureQ::MixtureQ(const Spec& spec, std::vector<double> floors, int levels)
-    : spec_(spec), state_(spec.state_size()), action_(spec.action_size()) {
+MixtureQ::MixtureQ(const Spec& spec, std::vector<double> floors, int levels, int window)
+    : spec_(spec), window_(window), state_(spec.state_size()), action_(spec.action_size()) {
   std::vector<double> periods(floors.size());
   for (int j = 0; j < spec.state_size(); ++j) {
     const Variable& variable = spec.column(j);
@@ -71,6 +71,14 @@ void MixtureQ::scale_state(std::span<const float> state, std::span<float> scaled
     double offset = state[j] - centres_[j];
     if (mixture_.periods()[j] > 0) offset = wrap_angle(offset);
     scaled[j] = static_cast<float>(std::clamp(offset * scales_[j], -kFarthest, kFarthest));
+  }
+}
+
+void MixtureQ::scale_action(std::span<const float> action, std::span<float> scaled) const {
+  for (std::size_t j = 0; j < action.size(); ++j) {
+    const Variable& bounds = spec_.actions[j];
+    if (bounds.high > bounds.low)
+      scaled[j] = static_cast<float>((action[j] - bounds.low) / (bounds.high - bounds.low) - 0.5);
   }
 }
 

@@ -80,13 +80,18 @@ void Mpc::plan_in_every_lane(Metrics& metrics) {
       actions(lane, j) = action_scale_.to_plant(j, chosen(lane, j));
     }
   }
+  collector_.step(actions, metrics);
+  // Every wish beyond max_change plans alike, so the network learns the one that was applied.
+  for (int lane = 0; history.window() > 1 && lane < kLanes; ++lane) {
+    for (int j = 0; j < actions.cols(); ++j)
+      chosen(lane, j) = action_scale_.to_unit(j, history.action(lane, 1)[j]);
+  }
   const auto most =
       static_cast<Eigen::Index>(kRemembered * static_cast<double>(options_.decisions));
   append(seen_, seen, most);
   append(chosen_, chosen, most);
   regression_.replace_rows(seen_, chosen_);
 
-  collector_.step(actions, metrics);
   for (auto left = rng_.index(2 * kStepsBetweenDecisions); left > 0; --left) {
     policy_.act(collector_.ready(), actions);
     collector_.step(actions, metrics);

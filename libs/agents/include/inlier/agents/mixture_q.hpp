@@ -13,13 +13,15 @@ namespace inlier {
 /// actions are *scaled*: each range becomes [-0.5, 0.5]. It reads the newest row alone.
 class MixtureQ final : public Policy {
  public:
-  /// floors: [n + d + m + 1], variances. Each action takes `levels` evenly spaced values.
-  MixtureQ(const Spec& spec, std::vector<double> floors, int levels);
+  /// floors: [n + d + m + 1], variances. Each action takes `levels` evenly spaced values. A
+  /// `window` of 2 lets the export hold its last action, or bound the move from it.
+  MixtureQ(const Spec& spec, std::vector<double> floors, int levels, int window = 1);
 
   [[nodiscard]] Mixture& mixture() { return mixture_; }
   [[nodiscard]] const Mixture& mixture() const { return mixture_; }
 
   void scale_state(std::span<const float> state, std::span<float> scaled) const;
+  void scale_action(std::span<const float> action, std::span<float> scaled) const;
   void unscale_action(std::span<const float> scaled, std::span<float> action) const;
 
   /// Writes the action whose Conditional has the highest `score`, and returns that score. Up to
@@ -46,7 +48,7 @@ class MixtureQ final : public Policy {
   /// The highest expected value in a scaled state.
   double value(std::span<const float> state);
 
-  [[nodiscard]] int window() const override { return 1; }
+  [[nodiscard]] int window() const override { return window_; }
   void act(const History& history, Rows actions) override;
   [[nodiscard]] Script script() const override;
 
@@ -55,6 +57,7 @@ class MixtureQ final : public Policy {
                                          std::span<const float> action, const Matrix& group);
 
   Spec spec_;
+  int window_;
   std::vector<double> centres_;  // [n + d]
   std::vector<double> scales_;
   std::vector<Matrix> groups_;  // Each [combinations, m], and 0 outside the group's own actions.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "inlier/core/dataset.hpp"
+#include "inlier/core/error.hpp"
 #include "inlier/core/json.hpp"
 #include "inlier/data/options.hpp"
 
@@ -20,10 +21,20 @@ struct Logs {
   Dataset data;
   std::vector<Variable> logged;  ///< Each column as in the spec, but with its whole logged range.
   std::vector<std::filesystem::path> files;
-  std::uint64_t fingerprint = 0;   ///< Of everything in `data`.
-  std::vector<std::string> notes;  ///< Plain sentences on what the reader found or decided.
+  std::uint64_t fingerprint = 0;        ///< Of everything in `data`.
+  std::uint64_t plant_fingerprint = 0;  ///< The same without the rewards.
+  std::vector<std::string> notes;       ///< Plain sentences on what the reader found or decided.
   std::map<std::string, std::int64_t> dropped;  ///< Rows left out, by reason.
   std::map<std::string, std::int64_t> cuts;     ///< Episodes ended by the time column, by reason.
+};
+
+/// A file lacks the column that `variable` should come from.
+class MissingColumn : public InputError {
+ public:
+  MissingColumn(std::string wanted_for, const std::string& message)
+      : InputError("{}", message), variable(std::move(wanted_for)) {}
+
+  std::string variable;
 };
 
 /// Reads the files that `options` names, relative to `base_folder`. `reward_column` is the header
