@@ -1,7 +1,5 @@
 """Learns a controller from a plant's logs, and keeps it where the data is."""
 
-
-
 import importlib
 from typing import TYPE_CHECKING
 

@@ -5,7 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.plants import heater_temperatures, score_on_gymnasium
+from tests.support.plants import score_on_gymnasium
+from tests.support.processes import exported
 from tests.support.program import (
     COST,
     heater_config,
@@ -14,6 +15,7 @@ from tests.support.program import (
     run,
     write_config,
 )
+from tests.support.tracking import Heater
 
 
 def assert_beats_the_paper(policy_file, starts):
@@ -57,7 +59,11 @@ def test_the_real_heater_logs_give_a_policy_that_holds_50_degrees(seed, tmp_path
     summary = run(heater_config(tmp_path), tmp_path / "run", {"seed": seed})
     assert summary["data"]["transitions"] == 7194
     errors = {name: steps["20"]["T1"] for name, steps in summary["forecast_rmse"].items()}
-    settled = heater_temperatures(tmp_path / "run/policy.pt")[500:]
+    policy, heater, temperatures = exported(tmp_path / "run/policy.pt"), Heater(1), []
+    for _ in range(900):
+        heater.step(policy(heater.observe()))
+        temperatures.append(heater.truth().item())
+    settled = np.array(temperatures[500:])
     print(errors, settled.min(), settled.max(), summary["verdict"]["status"])
     assert errors["world model"] <= errors["linear, 32 lags"]
     assert abs(settled.mean() - 50) <= 0.15

@@ -68,19 +68,3 @@ def score_on_gymnasium(policy_file, starts=700, side=1):
         entering=((angles >= LOW) & (angles <= HIGH)).any(axis=0)[:-1].mean(),
         upright=(np.abs(angles[-20:]) < 0.3).all(axis=0).mean(),
     )
-
-
-def heater_temperatures(policy_file, seconds=900, sensor_step=0.32):
-    """Two lags fitted to the heater's logs apart from any world model, from a room at 22 C."""
-    policy = torch.jit.load(policy_file)
-    policy.reset()
-    heater = sensor = 22.0
-    temperatures = []
-    for _ in range(seconds):
-        reading = sensor_step * round(sensor / sensor_step) if sensor_step else sensor
-        power = policy(torch.tensor([[reading]])).item()
-        for _ in range(10):
-            heater += 0.1 * (22 + 0.706 * power - heater) / 141
-            sensor += 0.1 * (heater - sensor) / 18.5
-        temperatures.append(sensor)
-    return np.array(temperatures)

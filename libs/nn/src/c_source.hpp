@@ -87,9 +87,9 @@ static inline void inlier_network(inlier_rows rows, float *action) {
 }
 
 #if INLIER_TRIMS
-/* Makes resting at the targets an equilibrium, so that no offset remains. It overwrites the rows. */
+/* Makes the answer to errors near the targets symmetric, so that no offset remains. It overwrites the rows. */
 static inline void inlier_trim(inlier_rows rows, float *action) {
-  float rest[INLIER_WIDTH] = {0}, answer[INLIER_ACTIONS], away = 0;
+  float rest[INLIER_WIDTH] = {0}, mirrored[INLIER_ACTIONS], away = 0;
   int i, j;
   for (j = 0; j < INLIER_OBSERVATIONS; ++j) {
     float squares = 0;
@@ -102,10 +102,10 @@ static inline void inlier_trim(inlier_rows rows, float *action) {
     rest[j] /= INLIER_WINDOW - 1;
   }
   for (i = 0; i < INLIER_WINDOW; ++i) {
-    for (j = 0; j < INLIER_WIDTH; ++j) rows[i][j] = rest[j];
+    for (j = 0; j < INLIER_WIDTH; ++j) rows[i][j] = rest[j] + (rest[j] - rows[i][j]);
   }
-  inlier_network(rows, answer);
-  for (j = 0; j < INLIER_ACTIONS; ++j) action[j] += inlier_clamp(2 - away, 0, 1) * inlier_clamp(rest[INLIER_OBSERVATIONS + j] - answer[j], -inlier_most_trim[j], inlier_most_trim[j]);
+  inlier_network(rows, mirrored);
+  for (j = 0; j < INLIER_ACTIONS; ++j) action[j] += inlier_clamp(2 - away, 0, 1) * inlier_clamp(rest[INLIER_OBSERVATIONS + j] - (action[j] + mirrored[j]) / 2, -inlier_most_trim[j], inlier_most_trim[j]);
 }
 #endif
 )";

@@ -47,7 +47,8 @@ def decide(self, observations: Tensor, actions: Tensor) -> Tensor:
     applied = self.mended(actions, self.action_mean)
     last = applied[:, -1]
     applied = torch.clamp(applied[:, applied.size(1) - {window} + 1:], self.accepted_action_low, self.accepted_action_high)
-    chosen = self.policy_act(states, applied){trim}
+    chosen = self.policy_act(states, applied)
+    chosen = chosen{trim}
     chosen = torch.clamp(chosen, self.action_low, self.action_high)
     safe = torch.where(self.safe_holds > 0, last, self.safe_action)
     chosen = torch.where(usable.unsqueeze(1) & torch.isfinite(chosen), chosen, safe)
@@ -81,16 +82,17 @@ def forward(self, observation: Tensor) -> Tensor:
     return action
 )";
 
-// A network's answer to a plant at rest on its targets differs a little from the action that holds
-// it there, and that would leave an offset. The trim takes the difference out. It fades out unless
-// the whole window is near that rest: during a move it would wind up, as an integral does.
+// Near its targets a network answers an error above them a little otherwise than one below, and so
+// would leave an offset, with noise or without. The trim keeps only the part of the answer that
+// changes sign when the history is mirrored about the rest. It fades out unless the whole window is
+// near that rest: during a move it would wind up, as an integral does.
 constexpr auto kTrim = R"(
-def trim(self, states: Tensor, applied: Tensor) -> Tensor:
+def trim(self, states: Tensor, applied: Tensor, chosen: Tensor) -> Tensor:
     rest = states[:, -1:].index_select(2, self.rest_sources) * self.rest_slopes + self.rest_offsets
     held = applied.mean(1, keepdim=True)
-    answer = self.policy_act(rest.expand_as(states), held.expand_as(applied))
+    mirrored = self.policy_act(rest + (rest - states), held + (held - applied))
     away = (((states - rest) * self.rest_scales) ** 2).mean(1).amax(1, keepdim=True).sqrt()
-    return torch.clamp(2 - away, 0, 1) * torch.clamp(held[:, 0] - answer, -self.most_trim, self.most_trim)
+    return torch.clamp(2 - away, 0, 1) * torch.clamp(held[:, 0] - (chosen + mirrored) / 2, -self.most_trim, self.most_trim)
 )";
 
 constexpr double kNearRest = 0.1;  // Deviations. At twice this the trim is gone.
@@ -155,7 +157,7 @@ Script deployed_policy(const Spec& spec, int window, const Script& policy,
       arg("remembered", std::max(window - 1, 1)), arg("states", spec.state_size()),
       arg("measured", spec.measured_size()), arg("actions", spec.action_size()),
       arg("falls_back_outside", safeguards.falls_back_outside ? "True" : "False"),
-      arg("trim", trims ? " + self.trim(states, applied)" : ""), arg("kMissing", +kMissing),
+      arg("trim", trims ? " + self.trim(states, applied, chosen)" : ""), arg("kMissing", +kMissing),
       arg("kOutside", +kOutside), arg("kOutOfRange", +kOutOfRange), arg("kFallback", +kFallback))};
   const ActionScale scale(spec);
   const Spec& accepted = safeguards.accepted ? *safeguards.accepted : spec;

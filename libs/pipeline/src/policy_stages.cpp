@@ -12,7 +12,7 @@ constexpr int kValidationLanes = 192;
 constexpr double kActionOffset = 0.15;
 constexpr int kHistoryToCancelOffsets = 16;
 constexpr double kTrim = 0.5;
-constexpr double kTrimMayCost = 0.002;  // Spans a step.
+constexpr double kTrimMayCost = 0.005;  // Spans a step.
 
 // A wider plant needs more, as far as the size of its model makes them cheap.
 int polish_updates(const World& world, int steps) {
