@@ -14,11 +14,12 @@ constexpr int kHistoryToCancelOffsets = 16;
 constexpr double kTrim = 0.5;
 constexpr double kTrimMayCost = 0.005;  // Spans a step.
 
-// A wider plant needs more, as far as the size of its model makes them cheap.
+// A wider plant needs more, and so do set-points, as far as the model's size makes them cheap.
 int polish_updates(const World& world, int steps) {
   constexpr double kMostWeightsVisited = 3e10;  // By one lane; about a minute.
   const double visited = 1.0 * steps * world.window() * world.ensemble.members.front()->lstm.size;
-  const double wanted = 200 * (world.task.spec.width() - 1);
+  const Spec& spec = world.task.spec;
+  const double wanted = std::max(200 * (spec.width() - 1), spec.setpoints.empty() ? 0 : 1500);
   return static_cast<int>(
       std::clamp(std::min(wanted, kMostWeightsVisited / visited), 400.0, 2500.0));
 }
