@@ -128,6 +128,7 @@ def test_the_reported_step_responses_are_those_of_the_plant(board_run, policy):
         ({"setpoints": [{"name": "T2", "min": 1, "max": 2}]}, "is taken"),
         ({"fallback": {"Q1": 500}}, "beyond the action's bounds"),
         ({"penalty.schedule": "lagrange"}, "and with it the limits"),
+        ({"setpoints": [{"name": "T1 goal", "min": 1, "max": 2}]}, "letters, digits"),
         ({"fallback": "off"}, 'write "hold"'),
     ],
 )

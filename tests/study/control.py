@@ -4,7 +4,7 @@ usage: python -m tests.study.control [--plants NAME...] [--seeds N...]
 """
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -23,8 +23,17 @@ from tests.support.tracking import (
 )
 
 CHANGES = {"as logged": {}, "5 K colder": {"ambient": -5}, "gain 15% lower": {"gain": 0.85}}
+NEAR = 2  # A policy may keep this far from a limit.
 # A limit on the first tracked observation, and the largest move of every action.
 LIMITS = {"heater": (50, 5), "two-heaters": (51, 10), "reactor": (327, 2), "four-tanks": (12.5, 5)}
+
+
+def tracking(loops, make, max_change=np.inf):
+    """Steady errors, then the error and the travel as shares of the PI loops'."""
+    steady = {name: steady_errors(loops, make, **keys) for name, keys in CHANGES.items()}
+    ours = step_figures(loops, make)
+    theirs = step_figures(loops, partial(pi_loops, loops, max_change))
+    return steady | {"error": ours[0] / theirs[0], "travel": ours[1] / theirs[1]}
 
 
 @dataclass
@@ -57,21 +66,8 @@ class Tracker:
         self.summary = run(self.config, self.run, task | settings | self.settings)
         return partial(taking_over, self.run / "policy.pt", self.loops)
 
-    def tracking(self, make, max_change=np.inf):
-        ours = step_figures(self.loops, make)
-        theirs = step_figures(self.loops, partial(pi_loops, self.loops, max_change))
-        return {"error": ours[0] / theirs[0], "travel": ours[1] / theirs[1], "move": ours[2]}
-
     def free(self):
-        """Steady errors, then the error and the travel as shares of the PI loops'."""
-        make = self.train()
-        steady = {k: steady_errors(self.loops, make, **v)[0] for k, v in CHANGES.items()}
-        change = self.settings.get("limits", {}).get(self.loops.plant.actions[0], {})
-        return (
-            steady
-            | self.tracking(make, change.get("max_change", np.inf))
-            | {"verdict": self.summary["verdict"]["status"]}
-        )
+        return tracking(self.loops, self.train()) | {"verdict": self.summary["verdict"]["status"]}
 
     def limited(self):
         """The highest set-point lies above the limit. Values are relative to the limit."""
@@ -82,7 +78,9 @@ class Tracker:
         goals[:, :, 0] = self.loops.high[0]
         goals[:400, :, 0] = np.linspace(self.loops.low[0], limit, 8)
         values, actions = track(self.loops, make(), goals)
-        return {
+        clear = replace(self.loops, high=[limit - NEAR, *self.loops.high[1:]])
+        return {f"limited: {k}": v for k, v in tracking(clear, make, change).items()} | {
+            "limited: verdict": self.summary["verdict"]["status"],
             "highest": values[:, :, 0].max() - limit,
             "settled": values[800:, :, 0].mean() - limit,
             "move / max_change": np.abs(np.diff(actions, axis=0)).max() / change,

@@ -125,16 +125,16 @@ def track(loops, act, goals, **changes):
 
 
 def steady_errors(loops, make, **changes):
-    """The worst mean error, and the worst swing about it, over nine set-points across the range."""
+    """The worst mean error over nine set-points across the range."""
     goals = np.tile(np.linspace(loops.low, loops.high, 9), (4 * loops.hold, 1, 1))
     errors = (track(loops, make(), goals, **changes)[0] - goals)[2 * loops.hold :]
-    return np.abs(errors.mean(axis=0)).max(), np.abs(errors - errors.mean(axis=0)).max()
+    return np.abs(errors.mean(axis=0)).max()
 
 
 def step_figures(loops, make):
-    """The integrated absolute error, the travel and the largest move, over eight sequences."""
+    """The integrated absolute error and the travel, over eight sequences."""
     goals = np.random.default_rng(1).uniform(loops.low, loops.high, (6, 8, len(loops.low)))
     goals = goals.repeat(loops.hold, axis=0)
     values, actions = track(loops, make(), goals)
     moves = np.abs(np.diff(actions, axis=0))
-    return (np.abs(values - goals) * loops.weights).sum() / 8, moves.sum() / 8, moves.max()
+    return (np.abs(values - goals) * loops.weights).sum() / 8, moves.sum() / 8

@@ -89,13 +89,15 @@ static inline void inlier_network(inlier_rows rows, float *action) {
 #if INLIER_TRIMS
 /* Makes the answer to errors near the targets symmetric, so that no offset remains. It overwrites the rows. */
 static inline void inlier_trim(inlier_rows rows, float *action) {
-  float rest[INLIER_WIDTH] = {0}, mirrored[INLIER_ACTIONS], away = 0;
+  float rest[INLIER_WIDTH] = {0}, mirrored[INLIER_ACTIONS], share = 1;
   int i, j;
   for (j = 0; j < INLIER_OBSERVATIONS; ++j) {
-    float squares = 0;
+    float squares = 0, level, room;
     rest[j] = rows[INLIER_WINDOW - 1][inlier_rest_sources[j]] * inlier_rest_slopes[j] + inlier_rest_offsets[j];
     for (i = 0; i < INLIER_WINDOW; ++i) squares += powf((rows[i][j] - rest[j]) * inlier_rest_scales[j], 2);
-    away = fmaxf(away, sqrtf(squares / INLIER_WINDOW));
+    level = rest[j] * inlier_rest_scales[j];
+    room = inlier_clamp(fminf(level - inlier_rest_clear_low[j], inlier_rest_clear_high[j] - level), 1e-6f, 2);
+    share = fminf(share, inlier_clamp(2 - 2 * (sqrtf(squares / INLIER_WINDOW) + 1e-6f) / room, 0, 1));
   }
   for (; j < INLIER_WIDTH; ++j) {
     for (i = 0; i + 1 < INLIER_WINDOW; ++i) rest[j] += rows[i][j];
@@ -105,7 +107,7 @@ static inline void inlier_trim(inlier_rows rows, float *action) {
     for (j = 0; j < INLIER_WIDTH; ++j) rows[i][j] = rest[j] + (rest[j] - rows[i][j]);
   }
   inlier_network(rows, mirrored);
-  for (j = 0; j < INLIER_ACTIONS; ++j) action[j] += inlier_clamp(2 - away, 0, 1) * inlier_clamp(rest[INLIER_OBSERVATIONS + j] - (action[j] + mirrored[j]) / 2, -inlier_most_trim[j], inlier_most_trim[j]);
+  for (j = 0; j < INLIER_ACTIONS; ++j) action[j] += share * inlier_clamp(rest[INLIER_OBSERVATIONS + j] - (action[j] + mirrored[j]) / 2, -inlier_most_trim[j], inlier_most_trim[j]);
 }
 #endif
 )";

@@ -85,14 +85,18 @@ def forward(self, observation: Tensor) -> Tensor:
 // Near its targets a network answers an error above them a little otherwise than one below, and so
 // would leave an offset, with noise or without. The trim keeps only the part of the answer that
 // changes sign when the history is mirrored about the rest. It fades out unless the whole window is
-// near that rest: during a move it would wind up, as an integral does.
+// near that rest: during a move it would wind up, as an integral does. It fades sooner near a
+// limit, where an answer is meant to be one-sided.
 constexpr auto kTrim = R"(
 def trim(self, states: Tensor, applied: Tensor, chosen: Tensor) -> Tensor:
     rest = states[:, -1:].index_select(2, self.rest_sources) * self.rest_slopes + self.rest_offsets
     held = applied.mean(1, keepdim=True)
     mirrored = self.policy_act(rest + (rest - states), held + (held - applied))
-    away = (((states - rest) * self.rest_scales) ** 2).mean(1).amax(1, keepdim=True).sqrt()
-    return torch.clamp(2 - away, 0, 1) * torch.clamp(held[:, 0] - (chosen + mirrored) / 2, -self.most_trim, self.most_trim)
+    away = (((states - rest) * self.rest_scales) ** 2).mean(1).sqrt()
+    level = rest[:, 0] * self.rest_scales
+    room = torch.clamp(torch.minimum(level - self.rest_clear_low, self.rest_clear_high - level), 1e-6, 2)
+    share = torch.clamp(2 - 2 * (away + 1e-6) / room, 0, 1).amin(1, keepdim=True)
+    return share * torch.clamp(held[:, 0] - (chosen + mirrored) / 2, -self.most_trim, self.most_trim)
 )";
 
 constexpr double kNearRest = 0.1;  // Deviations. At twice this the trim is gone.
@@ -122,27 +126,33 @@ void add_state_bounds(Archive& data, const std::string& prefix, const Spec& spec
   data.tensors[prefix + "state_high"] = Tensor::of(high);
 }
 
-Script trim_script(const Spec& spec, double share) {
+Script trim_script(const Spec& spec, const Safeguards& safeguards) {
   std::vector<std::int64_t> sources(spec.state_size());
   std::iota(sources.begin(), sources.end(), 0);
   std::vector<float> slopes(sources.size(), 1);
   std::vector<float> offsets(sources.size());
   std::vector<float> scales(sources.size());
+  std::vector<float> lows(sources.size(), std::numeric_limits<float>::lowest());
+  std::vector<float> highs(sources.size(), std::numeric_limits<float>::max());
   for (const Target& target : spec.targets) {
-    sources[target.observation] = target.source;
-    slopes[target.observation] = static_cast<float>(target.slope);
-    offsets[target.observation] = static_cast<float>(target.offset);
-    scales[target.observation] =
-        static_cast<float>(1 / (kNearRest * spec.observations[target.observation].deviation));
+    const int j = target.observation;
+    sources[j] = target.source;
+    slopes[j] = static_cast<float>(target.slope);
+    offsets[j] = static_cast<float>(target.offset);
+    scales[j] = static_cast<float>(1 / (kNearRest * spec.observations[j].deviation));
+    if (!safeguards.clear.contains(j)) continue;
+    const auto [low, high] = safeguards.clear.at(j);
+    lows[j] = static_cast<float>(std::max<double>(low * scales[j], lows[j]));
+    highs[j] = static_cast<float>(std::min<double>(high * scales[j], highs[j]));
   }
   std::vector<float> most = ActionScale(spec).reach;
-  for (float& value : most) value *= static_cast<float>(2 * share);
+  for (float& value : most) value *= static_cast<float>(2 * safeguards.trim);
   Script script{kTrim};
-  script.data.tensors = {{"rest_sources", Tensor::of(sources)},
-                         {"rest_slopes", Tensor::of(slopes)},
-                         {"rest_offsets", Tensor::of(offsets)},
-                         {"rest_scales", Tensor::of(scales)},
-                         {"most_trim", Tensor::of(most)}};
+  script.data.tensors = {
+      {"rest_sources", Tensor::of(sources)}, {"rest_slopes", Tensor::of(slopes)},
+      {"rest_offsets", Tensor::of(offsets)}, {"rest_scales", Tensor::of(scales)},
+      {"rest_clear_low", Tensor::of(lows)},  {"rest_clear_high", Tensor::of(highs)},
+      {"most_trim", Tensor::of(most)}};
   return script;
 }
 
@@ -186,7 +196,7 @@ Script deployed_policy(const Spec& spec, int window, const Script& policy,
   add_state_bounds(script.data, "accepted_", accepted);
   script.data.texts["falls_back_outside"] = safeguards.falls_back_outside ? "1" : "0";
   script.include(policy);
-  if (trims) script.include(trim_script(spec, safeguards.trim));
+  if (trims) script.include(trim_script(spec, safeguards));
   if (region) script.include(*region);
   describe_export(script, spec);
   return script;

@@ -48,6 +48,9 @@ std::vector<Variable> read_setpoints(Json list, std::vector<std::string> taken) 
     if (std::ranges::count(taken, name) > 0 || name.starts_with("next_"))
       throw InputError("{}: the name '{:.80}' is taken. Choose another.", path, name);
     taken.push_back(name);
+    if (!std::ranges::all_of(name,
+                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }))
+      throw InputError("{}.name: a reward can use only names of letters, digits and _.", path);
     setpoints.push_back(Variable::between(name, *min, *max));
   }
   return setpoints;

@@ -69,7 +69,8 @@ ForecastQuality::ForecastQuality(const Study& study, const World& world) {
             .row(ahead - 1);
     return std::vector(last.begin(), last.end());
   };
-  short_term = errors_on(study.learnable, kShortTerm);
+  // A plant with a long memory takes long to turn, and errors add up meanwhile.
+  short_term = errors_on(study.learnable, std::max(kShortTerm, world.window() / 2));
   usual = errors_on(study.learnable, World::kDriftSteps);
   std::ranges::transform(usual, errors_on(test, World::kDriftSteps), usual.begin(),
                          [](double a, double b) { return std::max(a, b); });

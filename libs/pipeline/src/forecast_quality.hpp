@@ -19,7 +19,7 @@ struct ForecastQuality {
   /// The world model's error over that of "no change", at `judged_steps`.
   double ratio = 0;
   int judged_steps = 0;
-  /// [n] errors: a few steps ahead, on the rows that it learned from; and as World::usual_errors.
+  /// [n] errors: half a window ahead, on the rows that it learned from; and as World::usual_errors.
   std::vector<double> short_term;
   std::vector<double> usual;
 };

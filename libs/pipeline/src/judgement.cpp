@@ -90,6 +90,11 @@ void Trial::judge(const Study& study, const World& world, Verdict& verdict) cons
                     "{}. Log the plant making that move, or leave variables out of density.on.",
                     percent(stalled_share), fmt::join(names, ", ")));
   }
+  if (world.config.resolved["agent"]["kind"] == "bc") {
+    verdict.add(Status::caution,
+                "This agent only imitates the logged controller, so any gain is luck. Use another "
+                "agent.kind to improve on it.");
+  }
   if (world.held_out_members().empty()) {
     verdict.add(
         Status::caution,

@@ -12,7 +12,9 @@ constexpr int kValidationLanes = 192;
 constexpr double kActionOffset = 0.15;
 constexpr int kHistoryToCancelOffsets = 16;
 constexpr double kTrim = 0.5;
-constexpr double kTrimMayCost = 0.005;  // Spans a step.
+// In spans a step. Whoever gives set-points wants them met, at some cost.
+constexpr double kTrimMayCost = 0.005;
+constexpr double kTrimMayCostWithSetpoints = 0.02;
 
 // A wider plant needs more, and so do set-points, as far as the model's size makes them cheap.
 int polish_updates(const World& world, int steps) {
@@ -124,23 +126,19 @@ Trained PolicyStages::clone() const {
 
 // The trim insists on the targets, and a reward that trades them against a cost may not.
 nn::Safeguards PolicyStages::safeguards(const Trained& agent) const {
+  nn::Safeguards result = world_.task.safeguards;
   const auto value_with = [&](double trim) {
-    const auto policy =
-        nn::load_policy(compile_policy(problem_.spec, agent, {.trim = trim}), "the policy");
+    const auto policy = nn::load_policy(
+        compile_policy(problem_.spec, agent, {.trim = trim, .clear = result.clear}), "the policy");
     const Score means = score(roll_out(*validation()(kValidationLanes), kValidationLanes, *policy,
                                        Rng(config_.seed).fork("validation")));
     return (means.reward - means.penalty) / means.steps / problem_.reward_span;
   };
-  nn::Safeguards result = world_.task.safeguards;
   result.trim = *rollouts_.trim;
-  // A disturbance can carry its target across a limit, and the trim would follow.
-  const auto may_cross = [&](const Target& target) {
-    return target.slope != 0 && target.source < problem_.spec.measured_size() &&
-           std::ranges::count(world_.task.limits, target.observation, &Limit::observation) > 0;
-  };
+  const double may_cost =
+      problem_.spec.setpoints.empty() ? kTrimMayCost : kTrimMayCostWithSetpoints;
   if (!config_.rollouts.trim && result.trim > 0 &&
-      (std::ranges::any_of(problem_.spec.targets, may_cross) ||
-       value_with(result.trim) < value_with(0) - kTrimMayCost)) {
+      value_with(result.trim) < value_with(0) - may_cost) {
     result.trim = 0;
   }
   job_.record_choices("rollouts", {{"trim", result.trim}});

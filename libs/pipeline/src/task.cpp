@@ -13,7 +13,6 @@ constexpr double kRestingMargins = 1.1;  // A target at a limit is held this far
 void require_setpoints_used(const Config& config, const Spec& spec) {
   if (spec.setpoints.empty()) return;
   for (const Variable& setpoint : spec.setpoints) {
-    // A name that could not stand in an expression does not stand in this one.
     if (config.reward.find(setpoint.name) != std::string::npos &&
         Expression(config.reward, reward_names(spec), "reward").uses(setpoint.name))
       continue;
@@ -96,6 +95,8 @@ void Task::keep_within_limits(std::span<const double> errors) {
     if (limit.margin == 0)
       limit.margin = std::max(kMarginErrors * errors[limit.observation], least);
     limit.margin = std::min(limit.margin, (limit.high - limit.low) / (3 * kRestingMargins));
+    safeguards.clear[static_cast<int>(limit.observation)] = {limit.low + limit.margin,
+                                                             limit.high - limit.margin};
     const double low = limit.low + kRestingMargins * limit.margin;
     const double high = limit.high - kRestingMargins * limit.margin;
     for (Target& target : spec.targets) {

@@ -18,6 +18,23 @@ int held_out_count(std::size_t members) {
   return members < 2 ? 0 : std::max(1, static_cast<int>(members) * 2 / 5);
 }
 
+// Logs may run far beyond the limits. A few such starts teach the way back, but the penalties of
+// many would drown the reward.
+Starts mostly_within(const std::vector<Limit>& limits, Starts starts) {
+  if (limits.empty()) return starts;
+  return [limits, starts = std::move(starts)](Rng& rng) {
+    constexpr double kAnywhere = 0.05;
+    constexpr int kTries = 100;
+    Start start = starts(rng);
+    const auto is_beyond = [&](const Limit& limit) {
+      return limit.excess(start.rows(start.rows.rows() - 1, limit.observation)) > 0;
+    };
+    int tries = rng.uniform() < kAnywhere ? 0 : kTries;
+    while (tries-- > 0 && std::ranges::any_of(limits, is_beyond)) start = starts(rng);
+    return start;
+  };
+}
+
 }  // namespace
 
 Outcomes::Outcomes(const Config& config, const Spec& spec) {
@@ -82,7 +99,9 @@ WorldModel World::noisy(Members models, Starts starts, const PenaltyOptions& pen
 }
 
 Starts World::starts(const Part& part, int steps, int reach) const {
-  return with_drawn_setpoints(logged_starts(task.logs, part, window(), steps, reach), task.spec);
+  return with_drawn_setpoints(
+      mostly_within(task.limits, logged_starts(task.logs, part, window(), steps, reach)),
+      task.spec);
 }
 
 Penalty World::penalty(const PenaltyOptions& options) const {

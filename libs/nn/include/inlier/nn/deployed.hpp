@@ -32,6 +32,8 @@ struct Safeguards {
   /// The most that the trim may add to an action, as a share of its range. The trim makes resting
   /// at the targets an equilibrium, whatever action that takes, so that no offset remains.
   double trim = 0;
+  /// By an observation's place, the range that is clear of its limits. The trim keeps within it.
+  std::map<int, std::pair<double, double>> clear;
 };
 
 /// Everything in policy.pt: `forward`, `reset`, `observe`, `act`, `status` and, given a region,
