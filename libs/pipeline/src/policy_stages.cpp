@@ -19,8 +19,11 @@ constexpr double kTrimMayCostWithSetpoints = 0.02;
 // A wider plant needs more, and so do set-points, as far as the model's size makes them cheap.
 int polish_updates(const World& world, int steps) {
   constexpr double kMostWeightsVisited = 3e10;  // By one lane; about a minute.
-  const double visited = 1.0 * steps * world.window() * world.ensemble.members.front()->lstm.size;
+  constexpr int kWeightsForAColumn = 200;  // What the policy and the linear path cost, as weights.
   const Spec& spec = world.task.spec;
+  const LstmModel& model = *world.ensemble.members.front();
+  const double visited = 1.0 * steps * world.window() *
+                         (model.is_linear() ? kWeightsForAColumn * spec.width() : model.lstm.size);
   const double wanted = std::max(200 * (spec.width() - 1), spec.setpoints.empty() ? 0 : 1500);
   return static_cast<int>(
       std::clamp(std::min(wanted, kMostWeightsVisited / visited), 400.0, 2500.0));

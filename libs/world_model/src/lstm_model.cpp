@@ -31,12 +31,6 @@ def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
     return result - self.turn * torch.floor(result / 6.283185307179586 + 0.5)
 )";
 
-// Where the LSTM never beat the linear model its head is still zero, and running it is wasted time.
-bool lstm_adds_nothing(const LstmModel& model) {
-  return std::all_of(model.parameters.begin() + model.lstm.head.weights.offset,
-                     model.parameters.end(), [](float weight) { return weight == 0; });
-}
-
 std::map<std::string, kernels::View> exported_matrices(LstmModel& model) {
   const auto as_row = [](Vector& values) {
     return kernels::View{values.data(), 1, static_cast<int>(values.size())};
@@ -59,8 +53,13 @@ LstmModel::LstmModel(LinearModel linear_path, int units)
       parameters(lstm.size),
       output_scale(Vector::Ones(linear.bias.size())) {}
 
+bool LstmModel::is_linear() const {
+  return std::all_of(parameters.begin() + lstm.head.weights.offset, parameters.end(),
+                     [](float weight) { return weight == 0; });
+}
+
 void LstmModel::predict(const History& history, int first_lane, Rows next) const {
-  if (lstm_adds_nothing(*this)) return linear.predict(history, first_lane, next);
+  if (is_linear()) return linear.predict(history, first_lane, next);
   constexpr int kBlock = 24;  // Lanes at a time, so that their gates stay in the nearest cache.
   const auto lanes = static_cast<int>(next.rows());
   const Matrix encoded = linear.encode(history, first_lane, lanes);
@@ -92,7 +91,7 @@ void LstmPullBack::operator()(const History& history, const Matrix& d_next, Matr
   const LinearModel& linear = model_->linear;
   const Matrix encoded = linear.encode(history, 0, history.lanes());
   Matrix d_encoded = Matrix::Zero(encoded.rows(), encoded.cols());
-  if (!lstm_adds_nothing(*model_)) {
+  if (!model_->is_linear()) {
     const Matrix d_outputs = model_->output_scale.asDiagonal() * d_next.transpose();
     pass_.forward(model_->parameters.data(), view_of(encoded));
     pass_.input_gradient(model_->parameters.data(), view_of(d_outputs), view_of(d_encoded));

@@ -16,6 +16,8 @@ class LstmModel final : public Dynamics {
 
   [[nodiscard]] int window() const override { return linear.window(); }
   void predict(const History& history, int first_lane, Rows next) const override;
+  /// Where the LSTM never beat the linear model its head is still zero, and it is not run.
+  [[nodiscard]] bool is_linear() const;
   void checkpoint(Checkpoint& keep);
 
   LinearModel linear;
