@@ -68,6 +68,10 @@ def cases(first_seed):
     return [(*case, first_seed + i) for i, case in enumerate(every)]
 
 
+def figure(value):
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def main():
     arguments = parse_arguments(__doc__, PROCESSES, EPISODES)
     print("| Plant | Rows | Controller | Goal | Verdict | Estimated gain | True gain | Outside |")
@@ -78,8 +82,8 @@ def main():
             continue
         results.append(result := measure(case, arguments.folder, arguments.settings))
         cells = [case[0], f"{200 * EPISODES[case[1]]:,}", *case[2:4], f"`{result['status']}`"]
-        cells.append("{mean:.3g} ({low:.3g} to {high:.3g})".format(**result["gain"]))
-        cells += [f"{result['true']:.3g}", f"{result['outside']:.1%}"]
+        cells.append("{} ({} to {})".format(*map(figure, result["gain"].values())))
+        cells += [figure(result["true"]), f"{result['outside']:.1%}"]
         print(f"| {' | '.join(cells)} |", flush=True)
     for good in (True, False):
         statuses = [result["status"] for result in results if result["good"] == good]
