@@ -178,12 +178,15 @@ void add_coverage(Page& page, const RunReport& run) {
   std::vector<Figure> spreads;
   spreads.reserve(panels.columns.size());
   for (const int column : panels.columns) {
+    // Set-points were drawn for training, not logged.
+    if (column >= run.spec.measured_size() && column < run.spec.state_size()) continue;
     spreads.push_back(spread_figure(run, column, panels.width));
   }
+  const int logged = run.spec.plant().width();
   page.paragraph(fmt::format(
       "Time spent at each value{}: in the logs (bars){}.",
-      std::ssize(spreads) < run.spec.width()
-          ? fmt::format(", for {} of {}", spreads.size(), counted(run.spec.width(), "column"))
+      std::ssize(spreads) < logged
+          ? fmt::format(", for {} of {}", spreads.size(), counted(logged, "column"))
           : "",
       paths.empty() ? "" : " and under the policy (line), each scaled to its own peak"));
   page.figures(spreads, panels.across);
