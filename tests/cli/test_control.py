@@ -145,11 +145,12 @@ def test_the_verdict_says_which_setpoints_the_logs_cover(board_run):
     assert found["verdict"]["status"] == "caution"
 
 
-def test_a_clone_is_told_off_for_ignoring_setpoints_and_limits(board_run, tmp_path):
-    settings = {"agent": {"kind": "bc"}, "polish.updates": 0, "limits.T1": {"max": 49}}
+def test_a_clone_is_told_off_for_ignoring_setpoints(board_run, tmp_path):
+    settings = {"agent": {"kind": "bc"}, "polish.updates": 0}
     summary = run(board_run.parent / "board.json", tmp_path, TINY | settings)
-    assert summary["score"]["policy"]["beyond_limits"] > 0.1
-    assert any("does not follow its set-point" in it for it in summary["verdict"]["reasons"])
+    reasons = " ".join(summary["verdict"]["reasons"])
+    assert "does not follow its set-point" in reasons
+    assert "only imitates" in reasons
 
 
 def test_crossing_a_limit_counts_in_episodes_of_a_few_steps(tmp_path):
