@@ -42,7 +42,7 @@ void set_error(const char* type, const std::exception& error) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
 void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const InputError& error) {
     set_error("InputError", error);
   } catch (const Error& error) {

@@ -12,8 +12,8 @@ std::string sweep_page(const std::string& metric, const std::vector<SweepRow>& r
   const auto count = static_cast<int>(rows.size());
   report::Frame frame{
       .x = {.label = metric}, .width = 1060, .height = std::min(70 + 34 * count, 900)};
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row)
-    frame.y.categories.push_back(row->label);
+  for (const SweepRow& row : rows) frame.y.categories.push_back(row.label);
+  std::ranges::reverse(frame.y.categories);
   report::Chart chart(frame);
   double y = count;
   for (const SweepRow& row : rows) {

@@ -45,6 +45,7 @@ std::string described(int alarms, const Spec& spec) {
   if ((alarms & nn::kOutside) != 0) parts.emplace_back("the state is outside the data");
   if ((alarms & nn::kOutOfRange) != 0) {
     std::vector<std::string> ranges;
+    ranges.reserve(spec.setpoints.size());
     for (const Variable& setpoint : spec.setpoints)
       ranges.push_back(fmt::format("{} is held to {:.6g} to {:.6g}", setpoint.name, setpoint.low,
                                    setpoint.high));

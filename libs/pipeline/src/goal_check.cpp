@@ -138,6 +138,7 @@ Json check_setpoints(const Study& study, const Region& region, Verdict& verdict)
     const std::vector<Span> spans = covered_spans(spec, column, logged, region);
     covered[setpoint.name] = spans;
     std::vector<std::string> parts;
+    parts.reserve(spans.size());
     for (const auto& [low, high] : spans)
       parts.push_back(fmt::format("{:.4g} to {:.4g}", low, high));
     const std::string range =

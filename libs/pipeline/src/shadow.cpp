@@ -17,8 +17,8 @@ constexpr std::size_t kMostStretchesListed = 100;
 // Each set-point's value, or the header of its column.
 std::map<std::string, Json> parse_setpoints(const std::vector<std::string>& given,
                                             const Spec& spec) {
-  std::vector<std::string> names;
-  for (const Variable& setpoint : spec.setpoints) names.push_back(setpoint.name);
+  std::vector<std::string> names(spec.setpoints.size());
+  std::ranges::transform(spec.setpoints, names.begin(), &Variable::name);
   std::map<std::string, Json> sources;
   for (const std::string& text : given) {
     const std::size_t equals = text.find('=');

@@ -42,17 +42,18 @@ class Catalog {
   /// Adds a function of (Options, Args...).
   template <class Options, class Factory>
   void add(std::string name, std::string summary, Factory factory) {
-    kinds_.push_back({std::move(name), std::move(summary), [factory](Keys& keys) {
-                        Options options;
-                        options.keys(keys);
-                        Recipe recipe{[factory, options](Args... args) -> std::unique_ptr<Product> {
-                          return factory(options, std::forward<Args>(args)...);
-                        }};
-                        if constexpr (requires { Options::kDiscount; }) {
-                          recipe.discount = Options::kDiscount;
-                        }
-                        return recipe;
-                      }});
+    kinds_.push_back(
+        {std::move(name), std::move(summary), [factory = std::move(factory)](Keys& keys) {
+           Options options;
+           options.keys(keys);
+           Recipe recipe{[factory, options](Args... args) -> std::unique_ptr<Product> {
+             return factory(options, std::forward<Args>(args)...);
+           }};
+           if constexpr (requires { Options::kDiscount; }) {
+             recipe.discount = Options::kDiscount;
+           }
+           return recipe;
+         }});
   }
 
   /// Reads `kind`, which defaults to the one given, and then that kind's own keys.

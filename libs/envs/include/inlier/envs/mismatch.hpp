@@ -27,6 +27,7 @@ class Mismatch {
   void draw(int lane, Rng& rng, Rows rows);
   /// `sent` as the model receives it, with the columns of Spec::plant(). Valid until the next call.
   const History& received(const History& sent);
+  const History& received(History&& sent) = delete;  // It may return `sent` itself.
   /// Adds to `d_sent` what a derivative by received() implies. Each is laid out as its history's
   /// whole window.
   void pull_back(const Matrix& d_received, Matrix& d_sent) const;
