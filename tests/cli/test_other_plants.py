@@ -14,6 +14,7 @@ from tests.support.program import (
     as_options,
     inlier,
     needs_real_logs,
+    process_config,
     reused,
     run,
     write_config,
@@ -140,3 +141,11 @@ def test_hostile_names_stay_text(tmp_path):
             texts += [module.read(part) for part in module.namelist()]
     assert not any(b"alert" in text for text in texts)
     inlier("check", out / "config.json", status=(0, 3))
+
+
+@pytest.mark.parametrize(("episodes", "noticed"), [(10, True), (100, False)])
+def test_the_verdict_notices_starts_that_the_other_logs_miss(episodes, noticed, tmp_path):
+    # The episodes start anywhere, and are then drawn to one small corner.
+    config = process_config(tmp_path, "two-heaters", episodes, 406, low=[32, 28], high=[42, 35])
+    reasons = run(config, tmp_path / "run", TINY | {"seed": 406})["verdict"]["reasons"]
+    assert any("held-out starts lie outside" in reason for reason in reasons) == noticed

@@ -15,6 +15,7 @@ constexpr double kFewLeave = 0.02;
 constexpr double kManyLeave = 0.10;
 constexpr double kBriefly = 0.002;
 constexpr double kManyStall = 0.25;
+constexpr double kManyUnseen = 0.05;  // Of the held-out starts.
 
 void judge_gain(const Trial& trial, Verdict& verdict) {
   const Estimate& gain = trial.gain;
@@ -65,6 +66,26 @@ void judge_leaving(const Trial& trial, const Region& region, Verdict& verdict) {
                   "longer, or log the plant where the policy goes.");
 }
 
+// The policy learned nothing outside the data, so it matters how often the plant is found there.
+void judge_starts(const Study& study, const World& world, Verdict& verdict) {
+  constexpr int kStarts = 1000;
+  const Starts draw = world.starts(study.split.test, 1, 1);
+  Rng rng = Rng(world.config.seed).fork("unseen starts");
+  Matrix states(kStarts, world.task.spec.width());
+  for (int i = 0; i < kStarts; ++i) states.row(i) = draw(rng).rows.bottomRows(1);
+  std::vector<float> depth(kStarts);
+  std::vector<std::uint8_t> outside(kStarts);
+  world.region->measure(states.leftCols(world.task.spec.state_size()), depth, outside);
+  const double share = static_cast<double>(std::ranges::count(outside, 1)) / kStarts;
+  if (share <= kManyUnseen) return;
+  verdict.add(
+      Status::caution,
+      fmt::format("{} of held-out starts lie outside what the other logs cover, so the plant "
+                  "will often be in states that the policy never learned. Log more "
+                  "episodes, and hand over only where in_data is true.",
+                  percent(share)));
+}
+
 void judge_limits(double share, Verdict& verdict) {
   const std::string finding =
       fmt::format("The policy crosses a limit in {} of rollouts.", percent(share));
@@ -78,6 +99,7 @@ void judge_limits(double share, Verdict& verdict) {
 void Trial::judge(const Study& study, const World& world, Verdict& verdict) const {
   judge_gain(*this, verdict);
   judge_leaving(*this, *world.region, verdict);
+  judge_starts(study, world, verdict);
   if (beyond_limits) judge_limits(*beyond_limits, verdict);
   if (stalled_share > kManyStall && study.data->spec.disturbances.empty()) {
     std::vector<std::string> names;
