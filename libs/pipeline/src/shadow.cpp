@@ -35,35 +35,38 @@ std::map<std::string, Json> parse_setpoints(const std::vector<std::string>& give
   return sources;
 }
 
-// The new logs, with the columns of `spec`.
-Logs read_with_setpoints(const Config& config, const NewLogs& files, const Spec& spec,
-                         std::map<std::string, Json> sources) {
-  const auto read = [&] {
+// A set-point with no source comes from the column of its name. Where the log lacks that, the
+// middle of its range joins `sources`.
+Logs read_assuming_setpoints(const Config& config, const NewLogs& files, const Spec& spec,
+                             std::map<std::string, Json>& sources) {
+  std::vector<std::string> notes;
+  while (true) {
     std::vector<VariableOptions> columns;
     for (const Variable& setpoint : spec.setpoints) {
       const Json source =
           sources.contains(setpoint.name) ? sources[setpoint.name] : Json(setpoint.name);
       if (source.is_string()) columns.push_back({setpoint.name, source.get<std::string>()});
     }
-    return read_new_logs(config, files, columns);
-  };
-  Logs logs;
-  std::vector<std::string> assumed;
-  while (logs.files.empty()) {
     try {
-      logs = read();
+      Logs logs = read_new_logs(config, files, columns);
+      logs.notes.insert(logs.notes.end(), notes.begin(), notes.end());
+      return logs;
     } catch (const MissingColumn& missing) {
       const auto setpoint = std::ranges::find(spec.setpoints, missing.variable, &Variable::name);
       if (setpoint == spec.setpoints.end()) throw;
       if (!sources.emplace(setpoint->name, setpoint->mean).second) throw;
-      assumed.push_back(fmt::format("{}={:.6g}", setpoint->name, setpoint->mean));
+      notes.push_back(
+          fmt::format("{}={:.6g} is assumed, as the log has no such column. Use --setpoint for "
+                      "another value or column.",
+                      setpoint->name, setpoint->mean));
     }
   }
-  for (const std::string& value : assumed) {
-    logs.notes.push_back(fmt::format(
-        "{} is assumed, as the log has no such column. Use --setpoint for another value or column.",
-        value));
-  }
+}
+
+// The new logs, with the columns of `spec`.
+Logs read_with_setpoints(const Config& config, const NewLogs& files, const Spec& spec,
+                         std::map<std::string, Json> sources) {
+  Logs logs = read_assuming_setpoints(config, files, spec, sources);
   const std::vector<std::string> names = logs.data.spec.names();
   Matrix rows(logs.data.rows.rows(), spec.width());
   for (int j = 0; j < spec.width(); ++j) {

@@ -13,6 +13,7 @@ constexpr double kRestingMargins = 1.1;  // A target at a limit is held this far
 void require_setpoints_used(const Config& config, const Spec& spec) {
   if (spec.setpoints.empty()) return;
   for (const Variable& setpoint : spec.setpoints) {
+    // A name that could not stand in an expression does not stand in this one.
     if (config.reward.find(setpoint.name) != std::string::npos &&
         Expression(config.reward, reward_names(spec), "reward").uses(setpoint.name))
       continue;

@@ -119,6 +119,7 @@ int first_crossing(const Rollout& rollout, const std::vector<Limit>& limits, int
 int count_crossings(const World& world, const std::shared_ptr<const Dynamics>& member,
                     const std::vector<Start>& starts, const std::vector<Rollout>& rollouts,
                     Policy& clone) {
+  if (world.task.limits.empty()) return 0;
   const int early = std::max(kEarly, world.window());
   const auto crossing = [&](const Rollout& rollout, int from = 0) {
     return first_crossing(rollout, world.task.limits, from);
