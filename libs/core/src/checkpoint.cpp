@@ -17,6 +17,16 @@ void copy_renamed(const Map& from, const std::string& strip, const std::string& 
 
 }  // namespace
 
+bool Checkpoint::has(const std::string& name) const {
+  const std::string whole = prefix_ + name;
+  const auto holds = [&](const auto& named) {
+    const auto member = named.lower_bound(whole + ".");
+    return named.contains(whole) ||
+           (member != named.end() && member->first.starts_with(whole + "."));
+  };
+  return restoring() && (holds(from_->tensors) || holds(from_->texts));
+}
+
 void Checkpoint::operator()(const std::string& name, std::string& text) {
   if (restoring()) {
     text = from_->text(prefix_ + name);

@@ -9,8 +9,28 @@
 
 namespace inlier {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variable, name, angle, low, high, mean, deviation,
-                                                max_change)
+static void to_json(Json& json, const Variable& variable) {
+  json = {{"name", variable.name},
+          {"angle", variable.angle},
+          {"low", variable.low},
+          {"high", variable.high},
+          {"mean", variable.mean},
+          {"deviation", variable.deviation},
+          {"max_change", variable.max_change}};
+  if (!variable.unit.empty()) json["unit"] = variable.unit;
+}
+
+static void from_json(const Json& json, Variable& variable) {
+  variable = {json.at("name"),
+              json.at("angle"),
+              json.at("low"),
+              json.at("high"),
+              json.at("mean"),
+              json.at("deviation"),
+              json.value("max_change", 0.0),
+              json.value("unit", "")};
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, observation, source, slope, offset)
 
 Variable Variable::between(std::string name, double low, double high) {
@@ -48,6 +68,12 @@ Spec Spec::plant() const {
   Spec own{.observations = observations, .disturbances = disturbances, .actions = actions};
   for (Variable& action : own.actions) action.max_change = 0;
   return own;
+}
+
+Spec Spec::without_units() const {
+  Spec bare = *this;
+  for (int index = 0; index < width(); ++index) bare.column(index).unit.clear();
+  return bare;
 }
 
 void Spec::checkpoint(Checkpoint& keep) {

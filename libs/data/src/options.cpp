@@ -40,6 +40,9 @@ VariableOptions parse_variable(const Json& json, const std::string& path, Role r
   key("name", variable.name, "What the reward calls it");
   column_key(key, "column", column, "Its header or number");
   key("offset", variable.offset, "Subtracted from every value");
+  key("unit", variable.unit, "Shown in reports and exports");
+  std::vector<double> valid;
+  key("valid", valid, "[low, high]: any other value is a failed reading");
   if (role == Role::action) {
     key("min", variable.min, "The least that the plant accepts");
     key("max", variable.max, "The most that the plant accepts");
@@ -61,6 +64,10 @@ VariableOptions parse_variable(const Json& json, const std::string& path, Role r
     throw InputError("{}: the min of '{}' ({}) must be below its max ({}). Correct the bounds.",
                      path, variable.name, *variable.min, *variable.max);
   }
+  if (valid.empty()) return variable;
+  if (valid.size() != 2 || valid[0] >= valid[1])
+    throw InputError("{}: write [low, high], with low below high.", key.path_of("valid"));
+  variable.valid = {valid[0], valid[1]};
   return variable;
 }
 
@@ -74,6 +81,8 @@ void variables_key(Keys& key, const std::string& name, std::vector<VariableOptio
     if (variable.min) list.back()["min"] = *variable.min;
     if (variable.max) list.back()["max"] = *variable.max;
     if (variable.max_change) list.back()["max_change"] = *variable.max_change;
+    if (variable.unit) list.back()["unit"] = *variable.unit;
+    if (variable.valid) list.back()["valid"] = *variable.valid;
   }
   key(name, list, help);
   if (!list.is_array()) list = Json::array({list});

@@ -47,7 +47,7 @@ PolicyStages::PolicyStages(const Study& study, const World& world, const Json& w
   inputs_ = {world_key,
              config_.resolved["reward"],
              config_.resolved["penalty"],
-             world.task.spec,
+             world.task.spec.without_units(),
              config_.resolved["limits"],
              config_.discount,
              *rollouts_.steps,

@@ -68,7 +68,7 @@ Study::Study(const Config& config, const Hardware& hardware) {
   Logs logs = read_logs(config.data, config.folder, config.reward_column);
   summary = {{"data", describe_data(logs)}, {"columns", describe_columns(logs)}};
   notes = logs.notes;
-  inputs = {logs.plant_fingerprint, logs.data.spec, config.seed};
+  inputs = {logs.plant_fingerprint, logs.data.spec.without_units(), config.seed};
   inputs_with_rewards = {inputs, logs.fingerprint};
   const Region names_checked(config.region, logs.data.spec, config.density.make());
 

@@ -33,6 +33,9 @@ class Checkpoint {
   /// For rebuilding what is derived from the state.
   [[nodiscard]] bool restoring() const { return from_ != nullptr; }
 
+  /// Whether what is being restored holds `name`, or members under it. For migrations.
+  [[nodiscard]] bool has(const std::string& name) const;
+
   void operator()(const std::string& name, std::string& text);
   void operator()(const std::string& name, Archive& archive);
 

@@ -25,6 +25,9 @@ struct Dataset {
   Vector rewards;  ///< [N] logged rewards, or empty.
   std::vector<Episode> episodes;
   double interval = 0;  ///< Seconds a step; 0 where the logs have no time.
+  /// [N, n], or empty where every value is fresh: 1 where an observation only repeats its last
+  /// sample, as a slow analyser's does. It is for fitting, and is in no checkpoint.
+  Matrix stale;
 
   [[nodiscard]] std::int64_t transitions() const { return rows.rows() - std::ssize(episodes); }
   [[nodiscard]] const Episode& episode_of(std::int64_t row) const;

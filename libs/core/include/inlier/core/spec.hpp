@@ -19,6 +19,7 @@ struct Variable {
   double mean = 0;
   double deviation = 1;   ///< Positive: 1 for a column that never moves.
   double max_change = 0;  ///< The most that an action may move in one step; 0 for no bound.
+  std::string unit;       ///< Only ever shown; may be empty.
 
   /// For a plant without logs: the moments of a uniform spread over the range.
   static Variable between(std::string name, double low, double high);
@@ -63,6 +64,8 @@ struct Spec {
   [[nodiscard]] std::vector<std::string> names() const;
   /// The plant's own columns: no set-points, targets or bounds on moves.
   [[nodiscard]] Spec plant() const;
+  /// For fingerprints: no result depends on what a unit is called.
+  [[nodiscard]] Spec without_units() const;
 
   void checkpoint(Checkpoint& keep);
 };

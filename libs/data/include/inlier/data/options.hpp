@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct VariableOptions {
   std::optional<double> min;  ///< Actions only.
   std::optional<double> max;
   std::optional<double> max_change;
+  std::optional<std::string> unit;  ///< By default the header's, as in `T (°C)`.
+  /// Any other value is a failed reading. In the log's own units, before `offset`.
+  std::optional<std::pair<double, double>> valid;
 };
 
 /// The config's `data` object.
