@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(inlier VERSION 0.1.0 LANGUAGES C CXX)
+project(inlier VERSION 0.2.0 LANGUAGES C CXX)
 
 option(INLIER_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(INLIER_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})

@@ -33,7 +33,7 @@ function(inlier_install_library name)
 endfunction()
 
 if(INLIER_INSTALL)
-  write_basic_package_version_file(inlier-config-version.cmake COMPATIBILITY SameMinorVersion)
+  write_basic_package_version_file(inlier-config-version.cmake COMPATIBILITY SameMajorVersion)
   install(FILES cmake/inlier-config.cmake ${PROJECT_BINARY_DIR}/inlier-config-version.cmake
           DESTINATION ${inlier_package_folder} COMPONENT development)
   install(FILES LICENSE TYPE DOC COMPONENT program)

@@ -7,8 +7,7 @@
 #include "inlier/agents/gmm_q.hpp"
 #include "inlier/core/files.hpp"
 #include "inlier/envs/doya_pendulum.hpp"
-#include "inlier/nn/deployed.hpp"
-#include "inlier/nn/torchscript.hpp"
+#include "inlier/export/torchscript.hpp"
 #include "inlier/train/train.hpp"
 
 namespace {
@@ -50,9 +49,8 @@ void run(const Arguments& arguments) {
                 .checkpoint = arguments.out / checkpoint,
                 .also_saved = &best});
 
-  const int window = agent.policy().window();
-  const Script deployed = nn::deployed_policy(problem.spec, window, best.script(), std::nullopt);
-  write_new_file(arguments.out / "policy.pt", nn::compile(deployed, window));
+  write_new_file(arguments.out / "policy.pt",
+                 exports::torchscript(Controller::around(best.policy(), problem.spec)));
   fmt::print("wrote {}\n", (arguments.out / "policy.pt").string());
 }
 

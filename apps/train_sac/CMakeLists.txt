@@ -1,1 +1,1 @@
-inlier_program(train_sac main.cpp inlier::agents inlier::envs)
+inlier_program(train_sac main.cpp inlier::agents inlier::envs inlier::export)

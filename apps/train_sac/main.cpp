@@ -7,10 +7,10 @@
 #include <filesystem>
 
 #include "inlier/agents/sac.hpp"
+#include "inlier/controller/running_controller.hpp"
 #include "inlier/core/files.hpp"
 #include "inlier/envs/pendulum.hpp"
-#include "inlier/nn/deployed.hpp"
-#include "inlier/nn/torchscript.hpp"
+#include "inlier/export/torchscript.hpp"
 #include "inlier/train/checkpoint_files.hpp"
 #include "inlier/train/rollouts.hpp"
 #include "inlier/train/train.hpp"
@@ -49,15 +49,15 @@ int main(int argc, char** argv) try {
                 .checkpoint = checkpoint,
                 .also_saved = &best});
 
-  // Export the best policy, and score the exported file on fresh starts.
-  const int window = agent.policy().window();
-  const std::string file =
-      nn::compile(nn::deployed_policy(problem.spec, window, best.script(), std::nullopt), window);
-  write_new_file(folder / "policy.pt", file);
+  // Export the best policy, and score the same controller on fresh starts.
+  const auto controller =
+      std::make_shared<const Controller>(Controller::around(best.policy(), problem.spec));
+  write_new_file(folder / "policy.pt", exports::torchscript(*controller));
+  DeployedPolicy deployed(controller);
   CheckpointFiles(checkpoint).remove();
   constexpr int kEpisodes = 200;
-  const Score result = score(roll_out(*problem.environment(kEpisodes), kEpisodes,
-                                      *nn::load_policy(file, "policy.pt"), rng.fork("test")));
+  const Score result =
+      score(roll_out(*problem.environment(kEpisodes), kEpisodes, deployed, rng.fork("test")));
   fmt::println("return {:.1f}", result.reward);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

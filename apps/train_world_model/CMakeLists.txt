@@ -1,1 +1,1 @@
-inlier_program(train_world_model main.cpp inlier::world_model inlier::envs inlier::train inlier::nn)
+inlier_program(train_world_model main.cpp inlier::world_model inlier::envs inlier::train)

@@ -9,10 +9,10 @@
 #include "inlier/core/files.hpp"
 #include "inlier/envs/collect.hpp"
 #include "inlier/envs/pendulum.hpp"
-#include "inlier/nn/torchscript.hpp"
 #include "inlier/train/train.hpp"
 #include "inlier/world_model/ensemble_trainer.hpp"
 #include "inlier/world_model/forecast.hpp"
+#include "inlier/world_model/script_model.hpp"
 
 using namespace inlier;
 
@@ -40,10 +40,9 @@ int main(int argc, char** argv) try {
                     fmt::println(stderr, "{:>5} updates: held-out error {:.4f}",
                                  errors.steps.back(), errors.values.back());
                   }});
-  const Ensemble ensemble = trainer.result();
-  write_new_file(file, nn::compile(ensemble.script(), ensemble.members.front()->window()));
+  write_new_file(file, trainer.result().files().at("dynamics.pt"));
 
-  const std::unique_ptr<Dynamics> loaded = nn::load_dynamics(file, logs.spec, std::nullopt, "cpu");
+  const std::unique_ptr<Dynamics> loaded = load_dynamics(file, logs.spec, std::nullopt, "cpu");
   constexpr int kSteps = 20;
   const std::vector<std::int64_t> starts =
       thinned(anchors(parts.test, loaded->window(), kSteps), 200);

@@ -38,18 +38,10 @@ class Bell final : public inlier::Density {
     }
   }
 
-  [[nodiscard]] inlier::Script script() const override {
-    inlier::Script script{R"(
-def density_log(self, points: Tensor) -> Tensor:
-    offset = points.double() - self.density_centres
-    wrapped = offset - self.density_periods * torch.round(offset / self.density_periods)
-    z = torch.where(self.density_periods > 0, wrapped, offset) / self.density_deviations
-    return -((z * z + 1.8378770664) / 2 + self.density_deviations.log()).sum(1).float()
-)"};
-    script.data.tensors = {{"density_periods", inlier::Tensor::of(periods_)},
-                           {"density_centres", inlier::Tensor::of(centres_)},
-                           {"density_deviations", inlier::Tensor::of(deviations_)}};
-    return script;
+  [[nodiscard]] inlier::graph::Value describe(inlier::graph::Value point) const override {
+    double log_peak = 0;
+    for (const double deviation : deviations_) log_peak -= std::log(std::sqrt(kTurn) * deviation);
+    return log_peak - sum(square(wrapped(point - centres_, periods_) / deviations_)) / 2.0;
   }
 
   [[nodiscard]] inlier::Json choices() const override { return inlier::Json::object(); }

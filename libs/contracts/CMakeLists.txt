@@ -1,3 +1,3 @@
 inlier_library(contracts
   PUBLIC inlier::core
-  PRIVATE inlier::envs inlier::nn inlier::train inlier::world_model)
+  PRIVATE inlier::controller inlier::envs inlier::train inlier::world_model)

@@ -1,1 +1,1 @@
-inlier_library(envs PUBLIC inlier::core inlier::density PRIVATE muparser::muparser)
+inlier_library(envs PUBLIC inlier::core inlier::task)

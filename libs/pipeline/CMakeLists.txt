@@ -1,6 +1,7 @@
 inlier_library(pipeline
-  PUBLIC inlier::core inlier::data inlier::density inlier::envs inlier::world_model inlier::agents
-  PRIVATE inlier::report)
+  PUBLIC inlier::core inlier::controller inlier::data inlier::density inlier::task inlier::envs
+         inlier::world_model inlier::agents
+  PRIVATE inlier::verdict inlier::export inlier::report)
 set_property(SOURCE src/stages.cpp PROPERTY COMPILE_DEFINITIONS INLIER_VERSION="${PROJECT_VERSION}")
 
 set(model ${PROJECT_SOURCE_DIR}/models/pendulum/sac/dynamics.safetensors)

@@ -1,1 +1,3 @@
-inlier_library(world_model PUBLIC inlier::core inlier::kernels PRIVATE inlier::nn)
+inlier_library(world_model
+  PUBLIC inlier::core inlier::kernels inlier::density inlier::task inlier::envs
+  PRIVATE inlier::nn)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from inlier import _native
 from inlier.errors import InputError
-from inlier.policy import state_columns
 
 type Floats = NDArray[np.float32]
 
@@ -33,7 +32,9 @@ class RunEnv(gymnasium.Env[Floats, Floats], EzPickle):
         )
         self._lane = _native.SingleLane(Path(folder))
         columns = json.loads(self._lane.spec())
-        low, high = _bounds(state_columns(columns))
+        low, high = _bounds(
+            [*columns["observations"], *columns["disturbances"], *columns.get("setpoints", [])]
+        )
         slack = SLACK * (high - low) if learned else np.inf
         self.observation_space = Box(
             np.nextafter((low - slack).astype(np.float32), -np.inf),

@@ -102,6 +102,7 @@ Registry registry_with(OpenPlant open) {
       [open = std::move(open)](const GymnasiumOptions& options, int lanes) {
         return std::make_unique<HostedEnvironment>(open(options.id, options.kwargs.dump()), lanes);
       });
+  registry.environments.mark_built_in();
   return registry;
 }
 

@@ -9,6 +9,7 @@
 
 #include <atomic>
 
+#include "batch_controller.hpp"
 #include "hosted_plant.hpp"
 #include "inlier/cli/cli.hpp"
 #include "inlier/cli/progress.hpp"
@@ -93,9 +94,10 @@ void bind_configs(py::module_& module) {
           "files_fingerprint",
           [](const Config& config) {
             const auto logs =
-                read_logs(config.data, config.folder, config.reward_column).fingerprint;
-            const std::string& model = config.dynamics.file;
-            return model.empty() ? logs : fingerprint(read_file(config.folder / model), logs);
+                read_logs(config.data, config.folder, config.task.reward_column).fingerprint;
+            const Json model = config.resolved["dynamics"].value("file", Json());
+            if (!model.is_string()) return logs;
+            return fingerprint(read_file(config.folder / model.get<std::string>()), logs);
           },
           WithoutGil());
 }
@@ -142,15 +144,23 @@ void bind_jobs(py::module_& module) {
 }
 
 void bind_finished_runs(py::module_& module) {
-  module.def("require_run", &OutputFolder::require_run);
-  py::class_<nn::ScriptPolicy>(module, "Policy")
-      .def(py::init(&load_run_policy))
-      .def("spec", [](const nn::ScriptPolicy& self) { return to_text(self.spec()); })
-      .def("reset", &nn::ScriptPolicy::reset)
-      .def("forward", &nn::ScriptPolicy::forward)
-      .def("observe", &nn::ScriptPolicy::observe)
-      .def("status", &nn::ScriptPolicy::status)
-      .def("in_data", &nn::ScriptPolicy::in_data);
+  py::class_<BatchController>(module, "Policy")
+      .def(py::init([](const fs::path& folder) {
+        return std::make_unique<BatchController>(load_controller(folder));
+      }))
+      .def("nameplate",
+           [](const BatchController& self) { return to_text(self.controller().nameplate); })
+      .def("window", [](const BatchController& self) { return self.controller().window(); })
+      .def("require_deployable",
+           [](const BatchController& self, const fs::path& folder) {
+             require_deployable(self.controller(), folder, "pass force=True");
+           })
+      .def("reset", &BatchController::reset)
+      .def("forward", &BatchController::forward)
+      .def("observe", &BatchController::observe)
+      .def("alarms", [](const BatchController& self) { return self.alarms(); })
+      .def("status", &BatchController::status)
+      .def("in_data", &BatchController::in_data);
   py::class_<SingleLane>(module, "SingleLane")
       .def(py::init([](const fs::path& folder) {
         return std::make_unique<SingleLane>(load_run_environment(folder, builtins()));

@@ -16,7 +16,7 @@ def compare() -> list[dict[str, Any]]:
             "",
             [results[logs]["measure"] for results in rounds],
             [],
-            f"fit {first['fit'] / 1e6:.2f} s; exported as {first['script_bytes']:,} bytes",
+            f"fit {first['fit'] / 1e6:.2f} s; exported as {first['export_bytes']:,} bytes",
         )
         for logs, first in rounds[0].items()
     ]

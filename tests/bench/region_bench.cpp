@@ -25,9 +25,11 @@ Json time_region(const Json& config, const Dataset& data) {
     }
   });
   const double measure = measuring / static_cast<double>(states.rows());
-  return {{"fit", fit},
-          {"measure", measure},
-          {"script_bytes", region->script().data.serialise().size()}};
+  graph::Graph graph;
+  const graph::Value state = graph.input("state", 1, static_cast<int>(states.cols()));
+  graph.define("covers", {state}, {region->describe(state)});
+  return {
+      {"fit", fit}, {"measure", measure}, {"export_bytes", graph.to_archive().serialise().size()}};
 }
 
 }  // namespace

@@ -10,6 +10,8 @@
 #include "inlier/envs/pendulum.hpp"
 #include "inlier/nn/runtime.hpp"
 #include "inlier/pipeline/builtins.hpp"
+#include "inlier/world_model/forecast.hpp"
+#include "inlier/world_model/linear_model.hpp"
 
 namespace inlier {
 
@@ -36,13 +38,15 @@ enum class Fault : std::uint8_t {
   own_generator,
   fixed_seed,
   forgets,
-  other_script,
+  other_export,
   odd_choice,
   never_learns,
   no_wrap,
   infinite,
   no_range,
   endless,
+  peeks,
+  wrong_slopes,
 };
 
 std::uint64_t unseeded() {
@@ -73,10 +77,12 @@ class FaultyAgent final : public Agent, Policy {
     return fault_ == Fault::fixed_seed ? Rng(1) : given;
   }
   [[nodiscard]] int window() const override { return inner_.policy().window(); }
-  [[nodiscard]] Script script() const override { return inner_.policy().script(); }
+  [[nodiscard]] graph::Value describe(graph::Value rows) const override {
+    return inner_.policy().describe(rows);
+  }
   void act(const History& history, Rows actions) override {
     inner_.policy().act(history, actions);
-    if (fault_ == Fault::other_script) actions.rightCols(1).array() += 0.01F;
+    if (fault_ == Fault::other_export) actions.rightCols(1).array() += 0.01F;
   }
 
   Fault fault_;
@@ -121,7 +127,7 @@ class FaultyDensity final : public Density {
     const std::vector<double> none(periods.size());
     inner_.fit(points, fault_ == Fault::no_wrap ? none : periods, rng);
     if (fault_ == Fault::own_generator) shift_ = static_cast<float>(unseeded());
-    if (fault_ == Fault::forgets || fault_ == Fault::other_script) shift_ = 1;
+    if (fault_ == Fault::forgets || fault_ == Fault::other_export) shift_ = 1;
   }
   void log_density(ConstRows points, std::span<float> out) const override {
     inner_.log_density(points, out);
@@ -129,7 +135,9 @@ class FaultyDensity final : public Density {
       value = fault_ == Fault::infinite ? std::log(std::exp(value)) : value + shift_;
     }
   }
-  [[nodiscard]] Script script() const override { return inner_.script(); }
+  [[nodiscard]] graph::Value describe(graph::Value point) const override {
+    return inner_.describe(point);
+  }
   [[nodiscard]] Json choices() const override { return Json::object(); }
   void checkpoint(Checkpoint& keep) override {
     inner_.checkpoint(keep);
@@ -140,6 +148,49 @@ class FaultyDensity final : public Density {
   Fault fault_;
   GmmDensity inner_{{.units = 2}};
   float shift_ = 0;
+};
+
+class FaultyModel final : public WorldModel {
+ public:
+  struct Options {
+    static constexpr Traits kTraits{.has_slopes = true};
+    void keys(Keys& /*key*/) {}
+  };
+
+  FaultyModel(Fault fault, const Spec& spec)
+      : fault_(fault), member_(std::make_shared<Member>(fault, spec)) {}
+
+  void fit(const Dataset& data, const Split& split, Rng /*rng*/, const Train& /*train*/) override {
+    const auto rows = anchors(fault_ == Fault::peeks ? whole(data) : split.training, 1, 1);
+    if (fault_ != Fault::never_learns) member_->linear = LeastSquares(data, rows, 1).solve();
+    if (fault_ == Fault::own_generator) noise_(0, 0) = static_cast<float>(unseeded());
+  }
+  [[nodiscard]] Members members() const override { return {member_}; }
+  [[nodiscard]] const Matrix& noise() const override { return noise_; }
+  void checkpoint(Checkpoint& keep) override {
+    keep("noise", noise_);
+    if (fault_ != Fault::forgets) keep("linear", member_->linear);
+  }
+
+ private:
+  struct Member final : Dynamics {
+    Member(Fault given, const Spec& spec) : fault(given), linear(spec, 1) {}
+    [[nodiscard]] int window() const override { return 1; }
+    void predict(const History& history, int first_lane, Rows next) const override {
+      linear.predict(history, first_lane, next);
+    }
+    [[nodiscard]] PullBack pull_back(int lanes) const override {
+      if (fault != Fault::wrong_slopes) return linear.pull_back(lanes);
+      return [](const History&, const Matrix&, Matrix&) {};
+    }
+
+    Fault fault;
+    LinearModel linear;
+  };
+
+  Fault fault_;
+  std::shared_ptr<Member> member_;
+  Matrix noise_ = Matrix::Zero(1, 2);
 };
 
 struct NoKeys {
@@ -177,6 +228,15 @@ std::vector<std::string> density_breaches(Fault fault) {
   return breaches(registry);
 }
 
+std::vector<std::string> model_breaches(Fault fault) {
+  Registry registry;
+  registry.world_models.add<FaultyModel::Options>(
+      "faulty", "", [fault](FaultyModel::Options, const ModelContext& context) {
+        return std::make_unique<FaultyModel>(fault, context.spec);
+      });
+  return breaches(registry);
+}
+
 auto says(const char* words) { return Contains(HasSubstr(words)); }
 
 TEST(Contracts, CatchAFaultyAgent) {
@@ -184,7 +244,7 @@ TEST(Contracts, CatchAFaultyAgent) {
   EXPECT_THAT(agent_breaches(Fault::own_generator), says("one seed gives two policies"));
   EXPECT_THAT(agent_breaches(Fault::fixed_seed), says("two seeds give the same policy"));
   EXPECT_THAT(agent_breaches(Fault::forgets), says("another path once resumed"));
-  EXPECT_THAT(agent_breaches(Fault::other_script), says("'drag' from the exported act()"));
+  EXPECT_THAT(agent_breaches(Fault::other_export), says("'drag' from the exported act()"));
   EXPECT_THAT(agent_breaches(Fault::odd_choice), says("undeclared"));
   EXPECT_THAT(agent_breaches(Fault::never_learns), says("leave its policy unchanged"));
 }
@@ -203,9 +263,18 @@ TEST(Contracts, CatchAFaultyDensity) {
   EXPECT_THAT(density_breaches(Fault::none), IsEmpty());
   EXPECT_THAT(density_breaches(Fault::own_generator), says("one seed gives two fits"));
   EXPECT_THAT(density_breaches(Fault::forgets), says("differs once restored"));
-  EXPECT_THAT(density_breaches(Fault::other_script), says("nats away"));
+  EXPECT_THAT(density_breaches(Fault::other_export), says("nats away"));
   EXPECT_THAT(density_breaches(Fault::no_wrap), says("where an angle wraps"));
   EXPECT_THAT(density_breaches(Fault::infinite), says("-inf"));
+}
+
+TEST(Contracts, CatchAFaultyWorldModel) {
+  EXPECT_THAT(model_breaches(Fault::none), IsEmpty());
+  EXPECT_THAT(model_breaches(Fault::own_generator), says("one seed gives two fits"));
+  EXPECT_THAT(model_breaches(Fault::peeks), says("depends on the test rows"));
+  EXPECT_THAT(model_breaches(Fault::forgets), says("differs once restored"));
+  EXPECT_THAT(model_breaches(Fault::never_learns), says("no better than assuming no change"));
+  EXPECT_THAT(model_breaches(Fault::wrong_slopes), says("is not that of predict()"));
 }
 
 TEST(Contracts, CatchAKindThatAnotherHides) {

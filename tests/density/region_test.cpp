@@ -2,6 +2,7 @@
 
 #include "density/logs.hpp"
 #include "inlier/density/kde.hpp"
+#include "support/described.hpp"
 
 namespace inlier {
 namespace {
@@ -136,7 +137,10 @@ TEST_P(AnyRegion, RestoresWithoutTheLogs) {
   EXPECT_TRUE(Measured(restored, probes) == Measured(region, probes));
   EXPECT_EQ(restored.choices(), region.choices());
   EXPECT_EQ(restored.figures(), region.figures());
-  EXPECT_TRUE(restored.script().data == region.script().data);
+  const auto graph_of = [&](const Region& one) {
+    return described(std::bind_front(&Region::describe, &one), data.spec.state_size());
+  };
+  EXPECT_TRUE(graph_of(restored) == graph_of(region));
 }
 
 TEST_P(AnyRegion, ItsChoicesAreAConfigForTheSameRegion) {

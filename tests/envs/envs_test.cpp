@@ -1,10 +1,10 @@
 #include <set>
 
 #include "inlier/density/kde.hpp"
-#include "inlier/envs/expression.hpp"
 #include "inlier/envs/model_environment.hpp"
-#include "inlier/envs/penalised.hpp"
 #include "inlier/envs/pendulum.hpp"
+#include "inlier/task/expression.hpp"
+#include "inlier/task/penalty.hpp"
 #include "inlier/train/experience.hpp"
 #include "support/lagged_logs.hpp"
 #include "support/scratch.hpp"
@@ -56,7 +56,7 @@ class Counter final : public Dynamics {
   }
 };
 
-WorldModel counting_from(std::vector<float> starts, const std::string& reward = "next_x") {
+LearnedPlant counting_from(std::vector<float> starts, const std::string& reward = "next_x") {
   const Spec spec{.observations = {Variable::between("x", -200, 200)},
                   .actions = {Variable::between("u", -1, 1)}};
   return {spec,
@@ -68,7 +68,7 @@ WorldModel counting_from(std::vector<float> starts, const std::string& reward = 
 }
 
 // The transitions that `steps` steps store, each once.
-std::set<std::vector<float>> stored(const WorldModel& model, int lanes, int steps) {
+std::set<std::vector<float>> stored(const LearnedPlant& model, int lanes, int steps) {
   const Problem problem{
       .spec = model.spec,
       .environment = [&](int count) { return make_model_environment(model, count); },
@@ -92,8 +92,31 @@ std::set<std::vector<float>> stored(const WorldModel& model, int lanes, int step
   return rows;
 }
 
+TEST(ModelEnvironment, OneLaneMeetsEveryMemberAndKeepsItForAnEpisode) {
+  struct Adds final : Dynamics {
+    explicit Adds(float given) : step(given) {}
+    [[nodiscard]] int window() const override { return 1; }
+    void predict(const History& history, int first_lane, Rows next) const override {
+      next(0, 0) = history.state(first_lane)[0] + step;
+    }
+    float step;
+  };
+  LearnedPlant model = counting_from({0});
+  model.members = {std::make_shared<Adds>(1), std::make_shared<Adds>(11),
+                   std::make_shared<Adds>(17)};
+  Collector collector(make_model_environment(model, 1), 1, 1, Rng(1));
+  Metrics metrics;
+  std::set<float> ends;
+  for (int step = 0; step < 300; ++step) {
+    collector.ready();
+    const Outcome& outcome = collector.step(Matrix::Zero(1, 1), metrics);
+    if (outcome.end[0] != End::no) ends.insert(outcome.next(0, 0));
+  }
+  EXPECT_EQ(ends, (std::set<float>{10, 110, 170}));
+}
+
 TEST(ModelEnvironment, StopsAtATerminalState) {
-  WorldModel model = counting_from({0});
+  LearnedPlant model = counting_from({0});
   model.termination = reward_from("next_x >= 3", model.spec);
   EXPECT_EQ(stored(model, 1, 10),
             (std::set<std::vector<float>>{{0, 1, 1, 1}, {1, 2, 2, 1}, {2, 3, 3, 0}}));

@@ -8,7 +8,7 @@ if(INLIER_FUZZ)
     target_link_options(${program} PRIVATE -fsanitize=fuzzer)
   endforeach()
   # Only the libraries that parse are traced, because tracing slows their tests.
-  foreach(library inlier_core inlier_data inlier_envs)
+  foreach(library inlier_core inlier_data inlier_task inlier_envs)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 endif()

@@ -6,9 +6,9 @@
 #include "inlier/core/settings.hpp"
 #include "inlier/data/options.hpp"
 #include "inlier/density/register.hpp"
-#include "inlier/envs/expression.hpp"
-#include "inlier/envs/penalised.hpp"
 #include "inlier/envs/register.hpp"
+#include "inlier/task/expression.hpp"
+#include "inlier/task/penalty.hpp"
 
 namespace inlier {
 namespace {

@@ -4,10 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "inlier/controller/running_controller.hpp"
 #include "inlier/core/error.hpp"
 #include "inlier/envs/doya_pendulum.hpp"
-#include "inlier/nn/deployed.hpp"
-#include "inlier/nn/torchscript.hpp"
 
 namespace inlier {
 namespace {
@@ -74,6 +73,7 @@ void finish(GmmQ& agent) {
 std::vector<float> decide(Policy& policy, const Spec& spec, const std::vector<float>& state) {
   History history(spec, 1, 1);
   history.start(0, state);
+  policy.begin(history, 0);
   Matrix action(1, spec.action_size());
   policy.act(history, action);
   return {action.data(), action.data() + action.size()};
@@ -166,7 +166,7 @@ TEST(GmmQ, DropsAndCountsStepsThatAreNotFinite) {
   EXPECT_NE(metrics.find("rollout/steps_not_finite"), nullptr);
 }
 
-TEST(GmmQ, ItsScriptActsAsItDoes) {
+TEST(GmmQ, ItsExportActsAsItDoes) {
   // Eight actions take two groups of unequal size.
   for (const int actions : {1, 8}) {
     Spec spec{.observations = {Variable::radians("angle"), Variable::between("level", 280, 320)}};
@@ -178,15 +178,15 @@ TEST(GmmQ, ItsScriptActsAsItDoes) {
     });
     GmmQ agent({.episodes = 40}, problem, Rng(4));
     finish(agent);
-    const auto shipped = nn::load_policy(
-        nn::compile(nn::deployed_policy(spec, 1, agent.policy().script(), std::nullopt), 1), "it");
+    DeployedPolicy shipped(std::make_shared<const Controller>(
+        Controller::around(graph_of(agent.policy(), spec), spec)));
     Rng rng(5);
     int highs = 0;
     for (int trial = 0; trial < 100; ++trial) {
       const std::vector state = {static_cast<float>(rng.uniform(-20, 20)),
                                  trial == 0 ? 3e38F : static_cast<float>(rng.uniform(270, 330))};
       const std::vector<float> action = decide(agent.policy(), spec, state);
-      EXPECT_EQ(decide(*shipped, spec, state), action);
+      EXPECT_EQ(decide(shipped, spec, state), action);
       highs += action.back() == 2;
     }
     EXPECT_THAT(highs, testing::AllOf(testing::Gt(10), testing::Lt(90)));

@@ -20,7 +20,9 @@ constexpr double kPi = std::numbers::pi;
 struct NoTorque final : Policy {
   [[nodiscard]] int window() const override { return 1; }
   void act(const History& /*history*/, Rows actions) override { actions.setZero(); }
-  [[nodiscard]] Script script() const override { return {}; }
+  [[nodiscard]] graph::Value describe(graph::Value rows) const override {
+    return rows.graph().filled(0, 1, 1);
+  }
 };
 
 TEST(DoyaPendulum, OneTickFollowsItsEquation) {

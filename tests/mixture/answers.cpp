@@ -1,10 +1,11 @@
-// What the mixture makes of a case, for test_references.py: mixture_answers CASE.json SCRIPT_FILE
+// What the mixture makes of a case, for test_references.py: mixture_answers CASE.json
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "inlier/core/files.hpp"
 #include "inlier/density/gmm_density.hpp"
+#include "support/described.hpp"
 
 namespace {
 
@@ -58,8 +59,7 @@ int main(int /*argc*/, char** argv) try {
   std::vector<float> scores(queries.rows());
   density.log_density(queries, scores);
   answers["density_scores"] = scores;
-  answers["density_source"] = density.script().source;
-  density.script().data.save(argv[2]);
+  answers["graph_scores"] = answers_of(std::bind_front(&GmmDensity::describe, &density), queries);
   fmt::print("{}\n", answers.dump());
   return 0;
 } catch (const std::exception& error) {

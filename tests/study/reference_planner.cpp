@@ -8,10 +8,10 @@
 
 #include "inlier/agents/planner.hpp"
 #include "inlier/core/features.hpp"
-#include "inlier/envs/penalised.hpp"
 #include "inlier/envs/process_plant.hpp"
 #include "inlier/pipeline/builtins.hpp"
 #include "inlier/pipeline/config.hpp"
+#include "inlier/task/penalty.hpp"
 
 namespace inlier {
 namespace {

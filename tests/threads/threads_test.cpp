@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "inlier/core/parallel.hpp"
-#include "inlier/kernels/duo.hpp"
+#include "inlier/kernels/worker_pair.hpp"
 
 namespace inlier {
 namespace {
 
-using kernels::Duo;
+using kernels::WorkerPair;
 
 TEST(ParallelFor, RunsEachTaskOnceAndPublishesItsWrites) {
   for (const int threads : {1, 2, 7}) {
@@ -41,14 +41,14 @@ TEST(ParallelFor, ThrowsOneFailureOnceEveryBegunTaskHasEnded) {
   EXPECT_EQ(begun.back(), 0);
 }
 
-TEST(Duo, RunsEachTaskOnceAndPublishesItsWrites) {
-  Duo duo(2);
+TEST(WorkerPair, RunsEachTaskOnceAndPublishesItsWrites) {
+  WorkerPair pair(2);
   std::array<std::int64_t, 2> now = {1, 2};
   std::array<std::int64_t, 2> next{};
   constexpr int kRounds = 200'000;
   for (int round = 0; round < kRounds; ++round) {
-    duo.parts();
-    duo.run(2, [&](int task) { next[task] = now[1 - task] + 1; });
+    pair.parts();
+    pair.run(2, [&](int task) { next[task] = now[1 - task] + 1; });
     now = next;
     // Long enough for the second thread to fall asleep.
     if (round % 50'000 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));
@@ -57,14 +57,14 @@ TEST(Duo, RunsEachTaskOnceAndPublishesItsWrites) {
 }
 
 // Quick tasks may all be done by the caller. Here its own task waits for the other.
-TEST(Duo, HandsATaskToItsSecondThreadAwakeOrAsleep) {
+TEST(WorkerPair, HandsATaskToItsSecondThreadAwakeOrAsleep) {
   for (int round = 0; round < 50; ++round) {
-    Duo duo(2);
-    ASSERT_EQ(duo.parts(), 2);
+    WorkerPair pair(2);
+    ASSERT_EQ(pair.parts(), 2);
     std::this_thread::sleep_for(std::chrono::milliseconds(round % 2 * 3));
     std::atomic<bool> taken = false;
     std::thread::id helper;
-    duo.run(2, [&](int task) {
+    pair.run(2, [&](int task) {
       if (task == 1) {
         taken.store(true, std::memory_order_relaxed);
         helper = std::this_thread::get_id();

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "inlier/envs/mismatch.hpp"
+#include "inlier/envs/actuator_faults.hpp"
 #include "inlier/kernels/gaussian.hpp"
 #include "inlier/kernels/simd.hpp"
 #include "inlier/train/train.hpp"
@@ -72,25 +72,25 @@ TEST(PullBack, AgreesWithFiniteDifferencesForTheModelItsMismatchAndTheFeatures) 
   const Matrix d_features = random(1, features.size());
 
   History history(spec, 1, kRows);
-  Mismatch mismatch(spec, 1, kWindow, {.offset = 0.2, .delay = 3});
+  ActuatorFaults faults(spec, 1, kWindow, {.offset = 0.2, .delay = 3});
   for (int draw = 0; draw < 8; ++draw) {
     Matrix rows = random(kRows, 4);
-    mismatch.draw(0, rng, rows);
+    faults.draw(0, rng, rows);
     const auto value_at = [&](int index, float shift) {
       Matrix moved = rows;
       moved.data()[index] += shift;
       history.start(0, moved, kRows);
       Matrix next(1, 2);
       Matrix seen(1, features.size());
-      model->predict(mismatch.received(history), 0, next);
+      model->predict(faults.received(history), 0, next);
       features.encode(history, seen);
       return next.cwiseProduct(d_next).sum() + seen.cwiseProduct(d_features).sum();
     };
     value_at(0, 0);
     Matrix d_received = Matrix::Zero(1, 3 * kWindow);
-    LstmPullBack(model, 1)(mismatch.received(history), d_next, d_received);
+    model->pull_back(1)(faults.received(history), d_next, d_received);
     Matrix slopes = Matrix::Zero(1, rows.size());
-    mismatch.pull_back(d_received, slopes);
+    faults.pull_back(d_received, slopes);
     features.pull_back(history.last(0, kWindow), row_span(d_features, 0),
                        &slopes(0, 4 * (kRows - kWindow)));
     for (int i = 0; i < rows.size(); ++i) {

@@ -1,49 +1,29 @@
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <iostream>
-#include <optional>
-#include <sstream>
 
 #include "commands.hpp"
-#include "inlier/nn/deployed.hpp"
 #include "inlier/pipeline/finished_run.hpp"
+#include "reading_lines.hpp"
 
 namespace inlier::cli {
 namespace {
 
-// Cells between semicolons, or else commas, or else runs of white space.
-std::vector<std::string> cells_of(const std::string& line) {
-  const char separator = line.find(';') != std::string::npos ? ';' : ',';
-  std::vector<std::string> cells;
-  std::istringstream stream(line + separator);
-  if (line.find(separator) == std::string::npos) {
-    stream.str(line);
-    for (std::string cell; stream >> cell;) cells.push_back(cell);
-    return cells;
-  }
-  for (std::string cell; std::getline(stream, cell, separator);) {
-    std::ranges::replace(cell, ',', '.');
-    cell.erase(0, cell.find_first_not_of(" \t\r"));
-    cell.erase(cell.find_last_not_of(" \t\r") + 1);
-    cells.push_back(cell);
-  }
-  return cells;
-}
-
-// An empty cell, or a word such as "Bad", is a missing reading.
-float reading(const std::string& cell) {
-  char* end = nullptr;
-  const float value = std::strtof(cell.c_str(), &end);
-  return cell.empty() || *end != '\0' ? NAN : value;
-}
-
-std::string described(int alarms, const Spec& spec) {
+std::string described(int alarms, const RunningController& running) {
   if (alarms == 0) return "all is well again, and the policy acts";
+  const Spec& spec = running.controller().spec;
   std::vector<std::string> parts;
-  if ((alarms & nn::kMissing) != 0) parts.emplace_back("a reading is missing");
-  if ((alarms & nn::kOutside) != 0) parts.emplace_back("the state is outside the data");
-  if ((alarms & nn::kOutOfRange) != 0) {
+  for (int j = 0; j < spec.state_size(); ++j) {
+    const auto fault = static_cast<int>(running.faults()[j]);
+    if (fault == 0) continue;
+    const char* how = (fault & kStuck) != 0         ? "stuck"
+                      : (fault & kImplausible) != 0 ? "implausible"
+                                                    : "missing";
+    parts.push_back(fmt::format("a reading is {} ({})", how, spec.column(j).name));
+  }
+  if ((alarms & kOutside) != 0) parts.emplace_back("the state is outside the data");
+  if ((alarms & kPolicyFault) != 0) parts.emplace_back("the policy's answer is not a number");
+  if ((alarms & kOutOfRange) != 0) {
     std::vector<std::string> ranges;
     ranges.reserve(spec.setpoints.size());
     for (const Variable& setpoint : spec.setpoints)
@@ -52,51 +32,56 @@ std::string described(int alarms, const Spec& spec) {
     parts.push_back(fmt::format("a set-point is out of range ({})", fmt::join(ranges, ", ")));
   }
   return fmt::format("{}; the {} acts", fmt::join(parts, ", and "),
-                     (alarms & nn::kFallback) != 0 ? "fallback" : "policy still");
+                     (alarms & kFallback) != 0 ? "fallback" : "policy still");
+}
+
+void print_answer(std::span<const double> action, const Nameplate& nameplate, bool in_data) {
+  fmt::memory_buffer line;
+  for (std::size_t j = 0; j < action.size(); ++j) {
+    // The shortest digits that read back as the same value.
+    if (nameplate.actions[j].offset == 0) {
+      fmt::format_to(fmt::appender(line), "{},", static_cast<float>(action[j]));
+    } else {
+      fmt::format_to(fmt::appender(line), "{},", action[j]);
+    }
+  }
+  fmt::println("{}{:d}", std::string_view(line.data(), line.size()), in_data);
+  std::fflush(stdout);
 }
 
 }  // namespace
 
-int act_command(const ReplayArguments& arguments, const Registry& registry) {
-  const std::unique_ptr<nn::ScriptPolicy> policy = load_run_policy(arguments.folder);
-  if (!arguments.logs.empty()) {
-    const Config config = load_run_config(arguments.folder, registry);
-    hand_over(*policy, config, read_new_logs(config, {arguments.logs, arguments.join}).data);
-  }
-  std::vector<std::string> names = policy->spec().names();
-  names.resize(policy->spec().state_size());
-  // A first line that names every input is a header, and says where each one is.
-  std::vector<std::string> header = names;
-  Matrix state(1, names.size());
+int act_command(const ActArguments& arguments, const Registry& registry) {
+  const ReplayArguments& replay = arguments.replay;
+  RunningController running(load_controller(replay.folder));
+  const Nameplate& nameplate = running.controller().nameplate;
+  if (!arguments.force) require_deployable(running.controller(), replay.folder);
+  RunningController::State state =
+      replay.logs.empty() ? running.fresh_state()
+                          : hand_over(running, load_run_config(replay.folder, registry),
+                                      {replay.logs, replay.join});
 
+  ReadingLines lines(nameplate.inputs);
+  std::vector<double> readings(nameplate.inputs.size());
+  std::vector<double> action(nameplate.actions.size());
+  std::vector<float> faults(readings.size());
   std::int64_t number = 0;
-  bool first = true;
   int alarms = 0;
+  auto last = ReadingLines::Line::readings;
   for (std::string line; std::getline(std::cin, line);) {
     ++number;
-    const std::vector<std::string> cells = cells_of(line);
-    if (cells.empty()) continue;
-    const auto is_named = [&](const std::string& name) {
-      return std::ranges::count(cells, name) > 0;
-    };
-    if (std::exchange(first, false) && std::ranges::all_of(names, is_named)) {
-      header = cells;
-      continue;
+    const ReadingLines::Line kind = lines.read(line, readings);
+    if (kind == ReadingLines::Line::header) continue;
+    if (std::exchange(last, kind) != kind && kind == ReadingLines::Line::wrong_count) {
+      fmt::println(stderr, "line {}: expected {} values ({}), so every reading counts as missing.",
+                   number, lines.header().size(), fmt::join(lines.header(), ", "));
     }
-    if (cells.size() != header.size()) {
-      throw InputError("standard input, line {}: expected {} values ({}), but found {}.", number,
-                       header.size(), fmt::join(header, ", "), cells.size());
+    const int before = std::exchange(alarms, running.step(state, readings, action));
+    if (alarms != before || !std::ranges::equal(faults, running.faults())) {
+      fmt::println(stderr, "line {}: {}.", number, described(alarms, running));
+      std::ranges::copy(running.faults(), faults.begin());
     }
-    for (int j = 0; j < state.cols(); ++j) {
-      state(0, j) = reading(cells[std::ranges::find(header, names[j]) - header.begin()]);
-    }
-    const Matrix action = policy->forward(state);
-    const int before = std::exchange(alarms, policy->status(state).front());
-    if (alarms != before)
-      fmt::println(stderr, "line {}: {}.", number, described(alarms, policy->spec()));
-    const bool in_data = (alarms & (nn::kMissing | nn::kOutside)) == 0;
-    fmt::println("{},{:d}", fmt::join(row_span(action, 0), ","), in_data);
-    std::fflush(stdout);
+    print_answer(action, nameplate, (alarms & (kMissing | kOutside)) == 0);
   }
   return 0;
 }

@@ -103,16 +103,17 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   command->add_flag("--json", evaluate.json, "Print JSON");
 
   const char* const join_help = "Further files of the same period, as in data.join";
-  ReplayArguments act;
+  ActArguments act;
   command = add(app, chosen, "act",
                 "Answer each row of observations on standard input with actions and in_data",
                 [&] { return act_command(act, registry); });
-  command->add_option("DIR", act.folder, "The run's folder")->required();
+  command->add_option("DIR", act.replay.folder, "The run's folder")->required();
   command
-      ->add_option("--hand-over", act.logs,
+      ->add_option("--hand-over", act.replay.logs,
                    "A log that ends with the plant's present action, to take over from")
       ->expected(1);
-  command->add_option("--join", act.join, join_help)->allow_extra_args(false);
+  command->add_option("--join", act.replay.join, join_help)->allow_extra_args(false);
+  command->add_flag("--force", act.force, "Act although the verdict is do-not-deploy");
 
   ShadowArguments shadow;
   command = add(app, chosen, "shadow", "Replay a new log beside the policy, with no control",
@@ -127,11 +128,13 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   command->add_flag("--json", shadow.json, "Print JSON");
 
   ExportArguments exported;
-  command = add(app, chosen, "export", "Write a run's policy as one C99 header",
+  command = add(app, chosen, "export", "Write a run's controller as one C header",
                 [&] { return export_command(exported); });
   command->add_option("DIR", exported.folder, "The run's folder")->required();
   command->add_option("--c-header", exported.c_header, "The file to write")->required();
-  command->add_flag("--force", exported.force, "Replace a file that holds something else");
+  command->add_option("--name", exported.name, "What every symbol starts with");
+  command->add_flag("--force", exported.force,
+                    "Export a do-not-deploy run, and replace a file that holds something else");
 
   ReproduceArguments reproduce;
   command = add(app, chosen, "reproduce", "A paper's experiment, with its figures beside ours",
@@ -150,14 +153,16 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   add_threads(command, reproduce.threads);
 
   bool list_json = false;
-  add(app, chosen, "list", "Environments, densities and agents, with their keys and defaults", [&] {
-    return list_command(list_json, registry);
-  })->add_flag("--json", list_json, "Print JSON");
+  add(app, chosen, "list",
+      "Environments, world models, densities and agents, with their keys and defaults",
+      [&] { return list_command(list_json, registry); })
+      ->add_flag("--json", list_json, "Print JSON");
 
   std::vector<std::string> kinds;
   add(app, chosen, "contracts", "Check that kinds keep the promises that a job relies on",
       [&] { return contracts_command(kinds, registry); })
-      ->add_option("KIND", kinds, "Environments, densities or agents; all of them if none")
+      ->add_option("KIND", kinds,
+                   "Environments, world models, densities or agents; all of them if none")
       ->default_str("");
 
   try {

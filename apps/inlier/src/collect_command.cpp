@@ -9,9 +9,10 @@ namespace inlier::cli {
 
 int collect_command(const CollectArguments& arguments, const Registry& registry) {
   const std::unique_ptr<Environment> plant = parse_environment(arguments.env, registry).make(1);
-  std::unique_ptr<nn::ScriptPolicy> policy;
+  std::unique_ptr<DeployedPolicy> policy;
   if (!arguments.policy.empty()) {
-    policy = load_run_policy(arguments.policy);
+    policy = std::make_unique<DeployedPolicy>(load_controller(arguments.policy),
+                                              DeployedPolicy::Units::of_a_plant);
     require_same_columns(policy->spec(), plant->spec());
   }
   const Dataset logs = collect(*plant, policy.get(), {arguments.episodes, arguments.stop_when},

@@ -59,6 +59,7 @@ int reproduce_command(const ReproduceArguments& arguments);
 struct ExportArguments {
   std::string folder;
   std::string c_header;
+  std::string name = "inlier";
   bool force = false;
 };
 int export_command(const ExportArguments& arguments);
@@ -68,8 +69,12 @@ struct ReplayArguments {
   std::vector<std::string> logs;
   std::vector<std::string> join;
 };
-/// `arguments.logs` is empty, or holds the rows before the hand-over.
-int act_command(const ReplayArguments& arguments, const Registry& registry);
+
+struct ActArguments {
+  ReplayArguments replay;  ///< Its logs are none, or hold the rows before the hand-over.
+  bool force = false;
+};
+int act_command(const ActArguments& arguments, const Registry& registry);
 
 struct ShadowArguments {
   ReplayArguments replay;

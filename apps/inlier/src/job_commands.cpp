@@ -37,6 +37,18 @@ void print_forecasts(const Json& forecasts) {
   }
 }
 
+void print_safe_action(const Json& controller) {
+  std::vector<std::string> moves;
+  for (const Json& action : controller["actions"]) {
+    if (action.contains("safe"))
+      moves.push_back(fmt::format("{} = {}", action["name"].get<std::string>(),
+                                  report::number(action["safe"], action["offset"] == 0 ? 4 : 12)));
+  }
+  if (moves.empty()) return;
+  fmt::println("Safe action, {} steps after an observation fails: {}",
+               controller["hold_steps"].dump(), fmt::join(moves, ", "));
+}
+
 int print_summary(const Json& summary, const JobArguments& arguments) {
   const std::string status = summary["verdict"]["status"];
   const int exit_status = status == "do-not-deploy" ? 3 : 0;
@@ -50,6 +62,7 @@ int print_summary(const Json& summary, const JobArguments& arguments) {
     for (const Json& note : summary["notes"]) fmt::println("Note: {}", note.get<std::string>());
   }
   if (summary.contains("forecast_rmse")) print_forecasts(summary["forecast_rmse"]);
+  if (summary.contains("controller")) print_safe_action(summary["controller"]);
   print_verdict(summary);
   if (!arguments.out.empty()) print_report_path(arguments.out);
   return exit_status;

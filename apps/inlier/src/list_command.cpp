@@ -12,7 +12,7 @@ Json json_of(const std::vector<KeyHelp>& keys) {
   return list;
 }
 
-// The keys of a run from logs, less those of its density's and its agent's kinds.
+// The keys of a run from logs, less those of the kinds that it names.
 std::vector<KeyHelp> common_keys(const Registry& registry) {
   Json config = {{"data", Json::object()}, {"reward", "0"}};
   std::vector<KeyHelp> keys = Config(config, ".", registry).help;
@@ -21,15 +21,9 @@ std::vector<KeyHelp> common_keys(const Registry& registry) {
   std::erase_if(keys, [&](const KeyHelp& key) {
     if (key.path.starts_with("density."))
       return std::ranges::count(region.help(), key.path, &KeyHelp::path) == 0;
-    return key.path.starts_with("agent.");
+    return key.path.starts_with("agent.") || key.path.starts_with("dynamics.");
   });
   std::ranges::find(keys, "reward", &KeyHelp::path)->value = "null";
-
-  config["dynamics"] = {{"kind", "torchscript"}, {"file", "model.pt"}};
-  const Config own_model(config, ".", registry);
-  KeyHelp file = *std::ranges::find(own_model.help, "dynamics.file", &KeyHelp::path);
-  file.value = "null";
-  keys.insert(std::ranges::find(keys, "dynamics.kind", &KeyHelp::path) + 1, file);
   return keys;
 }
 
@@ -59,6 +53,7 @@ void print_keys(const Json& keys) {
 int list_command(bool json, const Registry& registry) {
   const Json all = {{"keys", json_of(common_keys(registry))},
                     {"env", kinds_of(registry.environments, "env")},
+                    {"dynamics", kinds_of(registry.world_models, "dynamics")},
                     {"density", kinds_of(registry.densities, "density")},
                     {"agent", kinds_of(registry.agents, "agent")}};
   if (json) {
@@ -68,8 +63,10 @@ int list_command(bool json, const Registry& registry) {
   fmt::println("Keys and their defaults; a dash means none, or chosen from the data.");
   fmt::println("\nEvery run from logs");
   print_keys(all["keys"]);
-  for (const auto& [section, title] :
-       {std::pair("env", "Environments"), {"density", "Densities"}, {"agent", "Agents"}}) {
+  for (const auto& [section, title] : {std::pair("env", "Environments"),
+                                       {"dynamics", "World models"},
+                                       {"density", "Densities"},
+                                       {"agent", "Agents"}}) {
     fmt::println("\n{} ({}.kind)", title, section);
     for (const Json& kind : all[section]) {
       fmt::println("  {}: {}", text_of(kind["kind"]), text_of(kind["summary"]));

@@ -1,8 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "clauses.hpp"
-#include "inlier/nn/deployed.hpp"
-#include "inlier/nn/torchscript.hpp"
+#include "inlier/controller/running_controller.hpp"
 #include "inlier/train/rollouts.hpp"
 #include "test_problem.hpp"
 
@@ -24,7 +23,9 @@ struct Trainee {
   }
 
   [[nodiscard]] bool done() const { return agent->progress().done >= agent->progress().total; }
-  [[nodiscard]] Archive weights() const { return agent->policy().script().data; }
+  [[nodiscard]] Archive weights() const {
+    return graph_of(agent->policy(), problem.spec).to_archive();
+  }
 
   void advance(int steps) {
     Metrics metrics;
@@ -84,25 +85,34 @@ void require_faithful_export(const Trainee& trainee) {
   const Problem& problem = trainee.problem;
   const Spec& spec = problem.spec;
   Policy& policy = trainee.agent->policy();
-  const Script script = nn::deployed_policy(spec, policy.window(), policy.script(), std::nullopt);
-  const auto exported = nn::load_policy(nn::compile(script, policy.window()), "policy.pt");
+  const auto controller =
+      std::make_shared<const Controller>(Controller::around(graph_of(policy, spec), spec));
+  DeployedPolicy exported(controller);
 
   // Some of these starts have a full history, and some have none.
   const std::unique_ptr<Environment> environment = problem.environment(kLanes);
   History history(spec, kLanes, std::max(problem.window, policy.window()));
   Rng rng(1);
-  for (int lane = 0; lane < kLanes; ++lane) environment->reset(lane, rng, history);
+  for (int lane = 0; lane < kLanes; ++lane) {
+    environment->reset(lane, rng, history);
+    policy.begin(history, lane);
+    exported.begin(history, lane);
+  }
   Matrix own(kLanes, spec.action_size());
   Matrix theirs = own;
   policy.act(history, own);
-  exported->act(history, theirs);
+  exported.act(history, theirs);
   require_same(spec, theirs, own, "act()");
 
   const auto plant = plant_problem().environment(1);
   const Matrix path = roll_out(*plant, 1, policy, rng, Paths::kept).front().path;
+  RunningController running(controller);
+  RunningController::State state = running.fresh_state();
+  Eigen::RowVectorXd action(spec.action_size());
   for (int step = 0; step < 2 * problem.window; ++step) {
-    require_same(spec, exported->forward(path.row(step).head(spec.state_size())),
-                 path.row(step).tail(spec.action_size()), "forward()");
+    const Eigen::RowVectorXd readings = path.row(step).head(spec.state_size()).cast<double>();
+    running.step(state, row_span(readings, 0), row_span(action, 0));
+    require_same(spec, action.cast<float>(), path.row(step).tail(spec.action_size()), "forward()");
   }
 }
 

@@ -18,10 +18,12 @@ struct Clause {
 std::vector<Clause<Registry::Agents>> agent_clauses();
 std::vector<Clause<Registry::Environments>> environment_clauses();
 std::vector<Clause<Registry::Densities>> density_clauses();
+std::vector<Clause<Registry::WorldModels>> world_model_clauses();
 
 /// What a product chose for its open keys, once it has had the chance.
 Json choices_of(const Registry::Agents::Recipe& recipe);
 Json choices_of(const Registry::Densities::Recipe& recipe);
+Json choices_of(const Registry::WorldModels::Recipe& recipe);
 
 template <class... Args>
 void require(bool holds, fmt::format_string<Args...> otherwise, Args&&... args) {

@@ -61,6 +61,7 @@ std::optional<std::string> Contract::breach() const {
 std::vector<Contract> contracts_of(const Registry& registry) {
   std::vector<Contract> all;
   add(all, "env", registry.environments, contracts::environment_clauses());
+  add(all, "dynamics", registry.world_models, contracts::world_model_clauses());
   add(all, "density", registry.densities, contracts::density_clauses());
   add(all, "agent", registry.agents, contracts::agent_clauses());
   return all;

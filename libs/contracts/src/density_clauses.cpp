@@ -2,8 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "clauses.hpp"
-#include "inlier/nn/deployed.hpp"
-#include "inlier/nn/torchscript.hpp"
+#include "inlier/controller/evaluator.hpp"
 
 namespace inlier::contracts {
 namespace {
@@ -74,20 +73,21 @@ void restores(const Recipe& recipe) {
           "it differs once restored. List all that fit() sets in checkpoint()");
 }
 
-// The script runs as a policy whose one action is the log density.
 void exports(const Recipe& recipe) {
   const std::unique_ptr<Density> density = fitted(recipe);
-  Script script = density->script();
-  script.source += R"(
-def policy_act(self, states: Tensor, actions: Tensor) -> Tensor:
-    return self.density_log(states[:, -1]).float().unsqueeze(1)
-)";
-  const Spec spec{.observations = {Variable::between("x", -9, 9), Variable::radians("angle")},
-                  .actions = {Variable::between("log_density", -1e9, 1e9)}};
-  const auto exported = nn::load_policy(
-      nn::compile(nn::deployed_policy(spec, 1, script, std::nullopt), 1), "the script");
-  const double gap = largest_gap(exported->forward(probes()), logs_at(*density, probes()));
-  require(gap <= kToleranceNats, "density_log is {:.3g} nats away from log_density()", gap);
+  graph::Graph graph;
+  const graph::Value point = graph.input("point", 1, 2);
+  graph.define("log", {point}, {density->describe(point).reshaped(1, 1)});
+  graph::Evaluator evaluator(graph, "log");
+  const Matrix points = probes();
+  Vector described(points.rows());
+  for (int i = 0; i < points.rows(); ++i) {
+    std::ranges::copy(row_span(points, i), evaluator.input(0).begin());
+    evaluator.run();
+    described[i] = evaluator.output(0)[0];
+  }
+  const double gap = largest_gap(described, logs_at(*density, points));
+  require(gap <= kToleranceNats, "describe() is {:.3g} nats away from log_density()", gap);
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ std::vector<Clause<Registry::Densities>> density_clauses() {
           {"it is continuous where an axis wraps", wraps},
           {"the seed decides every byte", seed_decides},
           {"a checkpoint holds the fit", restores},
-          {"the script gives the same values", exports}};
+          {"the export gives the same values", exports}};
 }
 
 }  // namespace inlier::contracts

@@ -1,9 +1,9 @@
 #include "test_problem.hpp"
 
 #include "inlier/envs/collect.hpp"
-#include "inlier/envs/expression.hpp"
 #include "inlier/envs/model_environment.hpp"
 #include "inlier/envs/plant.hpp"
+#include "inlier/task/expression.hpp"
 #include "inlier/world_model/linear_model.hpp"
 
 namespace inlier::contracts {
@@ -59,10 +59,10 @@ Problem logs_problem() {
   problem.training = whole(*problem.logs);
   problem.reward = reward_from("-angle^2", problem.spec);
   const LeastSquares sums(*problem.logs, anchors(problem.training, 2, 1), 2);
-  const WorldModel model{problem.spec,
-                         {std::make_shared<LinearModel>(sums.solve())},
-                         problem.reward,
-                         logged_starts(problem.logs, problem.training, kWindow, kEpisodeLength)};
+  const LearnedPlant model{problem.spec,
+                           {std::make_shared<LinearModel>(sums.solve())},
+                           problem.reward,
+                           logged_starts(problem.logs, problem.training, kWindow, kEpisodeLength)};
   problem.environment = [model](int lanes) { return make_model_environment(model, lanes); };
   problem.model = problem.environment;
   return problem;

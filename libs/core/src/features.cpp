@@ -1,7 +1,5 @@
 #include "inlier/core/features.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -9,12 +7,10 @@
 namespace inlier {
 namespace {
 
-// Keeps sums and differences finite for any finite input.
-constexpr float kMostEncoded = 1e4F;
 constexpr float kMostFeature = 10;
 // A network resolves an error of a hundredth of a deviation only if that is an input of its own.
-constexpr std::array kMissGains = {3.0, 20.0};
-constexpr float kMostMiss = 3;
+constexpr std::array kErrorGains = {3.0, 20.0};
+constexpr float kMostError = 3;
 
 // The nearest float32 on the side of `inwards`, so that a bound survives the cast.
 float bound_as_float(double bound, double inwards) {
@@ -85,17 +81,33 @@ void Encoder::pull_back(std::span<const float> rows, const float* d_encoded, flo
   }
 }
 
-Script Encoder::script(const std::string& prefix) const {
-  Script script{fmt::format(R"(
-def {0}_encode(self, rows: Tensor) -> Tensor:
-    values = torch.cat([rows, torch.cos(rows), torch.sin(rows)], -1).index_select(-1, self.{0}_source)
-    return torch.clamp((values - self.{0}_centre) * self.{0}_scale, -{1:.1f}, {1:.1f})
-)",
-                            prefix, kMostEncoded)};
-  script.data.tensors = {{prefix + "_source", Tensor::of(source_)},
-                         {prefix + "_centre", Tensor::of(centre_)},
-                         {prefix + "_scale", Tensor::of(scale_)}};
-  return script;
+Archive Encoder::weights(const std::string& prefix) const {
+  return {{{prefix + "_source", Tensor::of(source_)},
+           {prefix + "_centre", Tensor::of(centre_)},
+           {prefix + "_scale", Tensor::of(scale_)}}};
+}
+
+graph::Value Encoder::describe(graph::Value rows, const std::string& prefix) {
+  graph::Graph& graph = rows.graph();
+  const int width = rows.cols();
+  std::vector<int> sources = graph.indices(prefix + "_source");
+  std::vector<int> angles;
+  for (const int source : sources) {
+    if (source / width == 1) angles.push_back(source - width);
+  }
+  if (!angles.empty()) {
+    // Only the angles get a cosine and a sine.
+    for (int& source : sources) {
+      if (source < width) continue;
+      const auto angle = std::ranges::find(angles, source % width) - angles.begin();
+      source = width + static_cast<int>((source / width - 1) * std::ssize(angles) + angle);
+    }
+    const graph::Value radians = rows.columns(angles);
+    rows = graph::beside({rows, cos(radians), sin(radians)});
+  }
+  const graph::Value values = rows.columns(sources);
+  const graph::Value centred = values - graph.weight(prefix + "_centre");
+  return clamp(centred * graph.weight(prefix + "_scale"), -kMostEncoded, kMostEncoded);
 }
 
 Features::Features(const Spec& spec, int window)
@@ -114,17 +126,17 @@ Features::Features(const Spec& spec, int window)
   for (int end = 2 * encoder_.state_size(); end < size(); end += encoder_.size())
     std::fill_n(&scale_[end - setpoints], setpoints, 0);
   for (const Target& target : spec.targets) {
-    for (const double gain : kMissGains) {
-      misses_.push_back(
+    for (const double gain : kErrorGains) {
+      errors_.push_back(
           {target, static_cast<float>(gain / spec.observations[target.observation].deviation)});
       scale_.push_back(1);
     }
   }
 }
 
-float Features::Miss::in(std::span<const float> row) const {
-  const auto miss = static_cast<float>(row[target.observation] - target.in(row));
-  return std::clamp(gain * miss, -kMostMiss, kMostMiss);
+float Features::TrackingError::in(std::span<const float> row) const {
+  const auto error = static_cast<float>(row[target.observation] - target.in(row));
+  return std::clamp(gain * error, -kMostError, kMostError);
 }
 
 Features::Features(const Spec& spec, const Dataset& data, const Part& part, int window)
@@ -136,7 +148,7 @@ Features::Features(const Spec& spec, const Dataset& data, const Part& part, int 
     unscaled(data.window(row, window), values);
     for (int i = 0; i < size(); ++i) squares[i] += values[i] * values[i];
   }
-  for (int i = encoder_.state_size(); i < size() - std::ssize(misses_); ++i) {
+  for (int i = encoder_.state_size(); i < size() - std::ssize(errors_); ++i) {
     if (squares[i] > 0) scale_[i] *= static_cast<float>(std::sqrt(std::ssize(rows) / squares[i]));
   }
 }
@@ -156,7 +168,7 @@ void Features::unscaled(std::span<const float> rows, std::span<float> out) {
       *at++ = sum / static_cast<float>(last - first);
     }
   }
-  for (const Miss& miss : misses_) *at++ = miss.in(rows.last(width_));
+  for (const TrackingError& error : errors_) *at++ = error.in(rows.last(width_));
 }
 
 void Features::encode(std::span<const float> rows, std::span<float> out) {
@@ -191,30 +203,14 @@ void Features::pull_back(std::span<const float> rows, std::span<const float> d_f
     }
   }
   encoder_.pull_back(rows, encoded_.data(), d_rows);
-  for (const Miss& miss : misses_) {
-    const float slope = d_features[at++] * miss.gain;
-    if (std::abs(miss.in(rows.last(width_))) < kMostMiss)
-      d_rows[rows.size() - width_ + miss.target.observation] += slope;
+  for (const TrackingError& error : errors_) {
+    const float slope = d_features[at++] * error.gain;
+    if (std::abs(error.in(rows.last(width_))) < kMostError)
+      d_rows[rows.size() - width_ + error.target.observation] += slope;
   }
 }
 
-Script Features::script() const {
-  Script script{fmt::format(R"(
-def features_of(self, states: Tensor, actions: Tensor) -> Tensor:
-    unchosen = torch.zeros([actions.size(0), 1, actions.size(2)], dtype=actions.dtype, device=actions.device)
-    rows = self.features_encode(torch.cat([states, torch.cat([actions, unchosen], 1)], 2))
-    newest = rows[:, -1:, :{0}]
-    relative = torch.cat([rows[:, :, :{0}] - newest, rows[:, :, {0}:]], 2)
-    blocks = torch.matmul(self.features_blocks, relative)
-    values = torch.cat([newest.flatten(1), blocks.flatten(1)], 1)
-    if self.features_tracked.numel() > 0:
-        state = states[:, -1]
-        targets = self.features_offsets + self.features_slopes * state.index_select(1, self.features_sources)
-        misses = (state.index_select(1, self.features_tracked) - targets) * self.features_gains
-        values = torch.cat([values, torch.clamp(misses, -{2:.1f}, {2:.1f})], 1)
-    return torch.clamp(values * self.features_spread, -{1:.1f}, {1:.1f})
-)",
-                            encoder_.state_size(), kMostFeature, kMostMiss)};
+Archive Features::weights() const {
   Matrix blocks = Matrix::Zero(std::ssize(block_edges_) - 1, window_);
   for (int block = 0; block < blocks.rows(); ++block) {
     const int count = block_edges_[block + 1] - block_edges_[block];
@@ -225,20 +221,43 @@ def features_of(self, states: Tensor, actions: Tensor) -> Tensor:
   std::vector<float> slopes;
   std::vector<float> offsets;
   std::vector<float> gains;
-  for (const auto& [target, gain] : misses_) {
+  for (const auto& [target, gain] : errors_) {
     tracked.push_back(target.observation);
     sources.push_back(target.source);
     slopes.push_back(static_cast<float>(target.slope));
     offsets.push_back(static_cast<float>(target.offset));
     gains.push_back(gain);
   }
-  script.data.tensors = {
-      {"features_blocks", Tensor::of(blocks)},   {"features_tracked", Tensor::of(tracked)},
-      {"features_sources", Tensor::of(sources)}, {"features_slopes", Tensor::of(slopes)},
-      {"features_offsets", Tensor::of(offsets)}, {"features_gains", Tensor::of(gains)},
-      {"features_spread", Tensor::of(scale_)}};
-  script.include(encoder_.script("features"));
-  return script;
+  Archive all = encoder_.weights("features");
+  all.tensors.insert({{"features_blocks", Tensor::of(blocks)},
+                      {"features_tracked", Tensor::of(tracked)},
+                      {"features_sources", Tensor::of(sources)},
+                      {"features_slopes", Tensor::of(slopes)},
+                      {"features_offsets", Tensor::of(offsets)},
+                      {"features_gains", Tensor::of(gains)},
+                      {"features_spread", Tensor::of(scale_)}});
+  return all;
+}
+
+graph::Value Features::describe(graph::Value rows, int state_size) {
+  graph::Graph& graph = rows.graph();
+  const int actions = rows.cols() - state_size;
+  const graph::Value encoded = Encoder::describe(rows, "features");
+  const graph::Value newest = encoded.block(rows.rows() - 1, 0, 1, encoded.cols() - actions);
+  std::vector parts = {newest};
+  if (rows.rows() > 1) {
+    const graph::Value older = encoded - graph::beside({newest, graph.filled(0, 1, actions)});
+    parts.push_back(matmul(graph.weight("features_blocks"), older).flat());
+  }
+  if (const std::vector<int> tracked = graph.indices("features_tracked"); !tracked.empty()) {
+    const graph::Value row = rows.row(rows.rows() - 1);
+    const graph::Value targets =
+        row.columns(graph.indices("features_sources")) * graph.weight("features_slopes") +
+        graph.weight("features_offsets");
+    parts.push_back(clamp((row.columns(tracked) - targets) * graph.weight("features_gains"),
+                          -kMostError, kMostError));
+  }
+  return clamp(beside(parts) * graph.weight("features_spread"), -kMostFeature, kMostFeature);
 }
 
 ActionScale::ActionScale(const Spec& spec) {

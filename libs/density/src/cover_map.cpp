@@ -19,17 +19,6 @@ constexpr double kTicksPerStep = 32;
 constexpr int kEdgeByte = 128;
 constexpr float kMostTicks = 1e9F;  // Stands for infinity, where cover goes all round a circle.
 
-constexpr const char* kScript = R"(
-def region_holds(self, points: Tensor) -> Tensor:
-    place = torch.minimum(((points - self.region_low) / self.region_step).clamp(0.0), self.region_cells)
-    cell = torch.minimum(torch.floor(place), self.region_cells - 1)
-    share = (place - cell).unsqueeze(1)
-    weights = torch.where(self.region_corners == 1, share, 1 - share).prod(2)
-    nodes = torch.remainder(cell.long().unsqueeze(1) + self.region_corners, self.region_sizes)
-    edge = torch.take(self.region_edge, (nodes * self.region_strides).sum(2)).double() - 128
-    return (weights * edge).sum(1) <= 0
-)";
-
 std::int64_t cells_along(const Lattice::Axis& axis) { return axis.size - (axis.wraps() ? 0 : 1); }
 
 // The corners of the cell nearest to a point, with their weights in linear interpolation.
@@ -200,7 +189,7 @@ Standing CoverMap::locate(std::span<const double> point) const {
           cell.read(edge_, kEdgeByte) > 0};
 }
 
-Script CoverMap::script() const {
+Archive CoverMap::weights() const {
   std::vector<double> low;
   std::vector<double> step;
   std::vector<double> cells;
@@ -218,15 +207,32 @@ Script CoverMap::script() const {
   for (int corner = 0; corner < 1 << dimensions; ++corner) {
     for (int axis = 0; axis < dimensions; ++axis) corners.push_back((corner >> axis) & 1);
   }
-  Script script{kScript};
-  script.data.tensors = {{"region_low", Tensor::of(low)},
-                         {"region_step", Tensor::of(step)},
-                         {"region_cells", Tensor::of(cells)},
-                         {"region_sizes", Tensor::of(sizes)},
-                         {"region_strides", Tensor::of(strides)},
-                         {"region_corners", Tensor::of(corners, {1 << dimensions, dimensions})},
-                         {"region_edge", Tensor::of(edge_)}};
-  return script;
+  return {{{"region_low", Tensor::of(low)},
+           {"region_step", Tensor::of(step)},
+           {"region_cells", Tensor::of(cells)},
+           {"region_sizes", Tensor::of(sizes)},
+           {"region_strides", Tensor::of(strides)},
+           {"region_corners", Tensor::of(corners, {1 << dimensions, dimensions})},
+           {"region_edge", Tensor::of(edge_)}}};
+}
+
+// Rows are the corners of the cell, and columns the axes.
+graph::Value CoverMap::describe(graph::Value point) {
+  using graph::Value;
+  graph::Graph& graph = point.graph();
+  const Value cells = graph.weight("region_cells");
+  const Value corners = graph.weight("region_corners");
+  const Value from_low = point - graph.weight("region_low");
+  const Value place = clamp(from_low / graph.weight("region_step"), 0.0, cells);
+  const Value cell = min(floor(place), cells - 1.0);
+  const Value share = place - cell;
+  const Value shares = where(corners, share, 1.0 - share);
+  Value weights = shares.col(0);
+  for (int axis = 1; axis < point.cols(); ++axis) weights = weights * shares.col(axis);
+  const Value steps = cell + corners;
+  const Value nodes = where(steps < graph.weight("region_sizes"), steps, 0.0);
+  const Value places = row_sum(nodes * graph.weight("region_strides"));
+  return sum((lookup(graph.weight("region_edge"), places) - kEdgeByte) * weights) <= 0.0;
 }
 
 void CoverMap::checkpoint(Checkpoint& keep) {

@@ -36,8 +36,9 @@ class CoverMap {
   [[nodiscard]] Standing locate(std::span<const double> point) const;
   [[nodiscard]] double margin() const { return margin_; }
 
-  /// Defines `region_holds(self, points)`: bool [B], true where locate() is not outside.
-  [[nodiscard]] Script script() const;
+  [[nodiscard]] Archive weights() const;
+  /// Whether locate() is not outside, in a graph that holds those weights. point: [1, d].
+  static graph::Value describe(graph::Value point);
   void checkpoint(Checkpoint& keep);
 
  private:

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inlier/density/mixture_fit.hpp"
-#include "inlier/density/mixture_script.hpp"
+#include "inlier/density/mixture_graph.hpp"
 
 namespace inlier {
 namespace {
@@ -55,14 +55,13 @@ void GmmDensity::log_density(ConstRows points, std::span<float> out) const {
   }
 }
 
-Script GmmDensity::script() const {
-  Script script = log_density_script(mixture_, "density_mixture");
-  script.source += fmt::format(R"(
-def density_log(self, points: Tensor) -> Tensor:
-    return self.density_mixture(points).clamp(min={:e}).float()
-)",
-                               kLeastLogDensity);
-  return script;
+graph::Value GmmDensity::describe(graph::Value point) const {
+  point.graph().add_weights(log_density_weights(mixture_, "density_mixture"));
+  return describe_fitted(point);
+}
+
+graph::Value GmmDensity::describe_fitted(graph::Value point) {
+  return max(describe_log_density(point, "density_mixture"), kLeastLogDensity);
 }
 
 Json GmmDensity::choices() const { return {{"units", mixture_.size()}}; }

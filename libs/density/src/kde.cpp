@@ -14,19 +14,6 @@ namespace {
 constexpr double kTurn = 2 * std::numbers::pi;
 constexpr double kTreeTolerance = 0.8 * Kde::kErrorNats;  // The rest is for rounding.
 
-constexpr const char* kScript = R"(
-def density_log(self, points: Tensor) -> Tensor:
-    wraps = self.density_diameters > 0
-    diameters = torch.where(wraps, self.density_diameters, torch.ones_like(self.density_diameters))
-    fitted = self.density_points.double()
-    sums = points.new_zeros([points.size(0)]).double()
-    for i in range(points.size(0)):
-        gaps = fitted - points[i].double()
-        chords = torch.where(wraps, diameters * torch.sin(gaps / diameters), gaps)
-        sums[i] = torch.logsumexp(-0.5 * (chords / self.density_bandwidth).pow(2).sum(1), [0])
-    return (sums + self.density_log_peak).clamp(-3e38, 3e38).float()
-)";
-
 // The root mean variance of the axes that do not wrap; without any, the circles' radius.
 double spread(ConstRows points, std::span<const double> periods) {
   double squares = 0;
@@ -170,15 +157,18 @@ void Kde::log_density(ConstRows points, std::span<float> out) const {
   }
 }
 
-Script Kde::script() const {
-  std::vector<double> diameters = periods_;
-  for (double& diameter : diameters) diameter /= std::numbers::pi;
-  Script script{kScript};
-  script.data.tensors = {{"density_points", Tensor::of(points_)},
-                         {"density_diameters", Tensor::of(diameters)},
-                         {"density_bandwidth", Tensor::of(std::vector{bandwidth_})},
-                         {"density_log_peak", Tensor::of(std::vector{log_lone_peak()})}};
-  return script;
+// The exact sum. An axis that wraps is a circle, and distances along it are chords.
+graph::Value Kde::describe(graph::Value point) const {
+  graph::Graph& graph = point.graph();
+  const auto squared_gaps = [&](int axis) {
+    const graph::Value gaps = graph.constant(points_.col(axis).transpose()) - point.col(axis);
+    const double diameter = periods_[axis] / std::numbers::pi;
+    return square(diameter > 0 ? sin(gaps / diameter) * diameter : gaps);
+  };
+  graph::Value distances = squared_gaps(0);
+  for (int axis = 1; axis < point.cols(); ++axis) distances = distances + squared_gaps(axis);
+  const graph::Value total = log_sum_exp(distances * (-0.5 / (bandwidth_ * bandwidth_)));
+  return max(total + log_lone_peak(), std::numeric_limits<float>::lowest());
 }
 
 Json Kde::choices() const { return {{"bandwidth", bandwidth_}}; }

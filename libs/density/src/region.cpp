@@ -25,15 +25,6 @@ constexpr double kWidestMargin = 3;       // Likewise.
 
 constexpr Standing kUnusable{std::numeric_limits<float>::max(), true};
 
-constexpr const char* kCoversScript = R"(
-def region_covers(self, states: Tensor) -> Tensor:
-    return self.region_usable(states) & self.region_holds(self.region_points(states))
-)";
-constexpr const char* kThresholdScript = R"(
-def region_holds(self, points: Tensor) -> Tensor:
-    return self.density_log(points.float()).double() >= self.region_log_threshold
-)";
-
 std::vector<int> find_columns(const RegionOptions& options, const Spec& spec) {
   std::vector<std::string> names = spec.names();
   names.resize(spec.state_size());
@@ -272,17 +263,22 @@ const std::vector<int>& Region::columns() const { return state_->whitening.colum
 
 bool Region::is_mapped() const { return state_->mapped(); }
 
-Script Region::script() const {
-  Script script = state_->whitening.script();
-  if (state_->mapped()) {
-    script.include(state_->map.script());
-  } else {
-    script.include(state_->density->script());
-    script.source += kThresholdScript;
-    script.data.tensors["region_log_threshold"] = Tensor::of(std::vector{state_->log_threshold});
-  }
-  script.source += kCoversScript;
-  return script;
+graph::Value Region::describe(graph::Value state) const {
+  state.graph().add_weights(state_->whitening.weights());
+  state.graph().add_weights(
+      state_->mapped()
+          ? state_->map.weights()
+          : Archive{{{"region_log_threshold", Tensor::of(std::vector{state_->log_threshold})}}});
+  return describe_fitted(state,
+                         [&](graph::Value point) { return state_->density->describe(point); });
+}
+
+graph::Value Region::describe_fitted(graph::Value state,
+                                     const std::function<graph::Value(graph::Value)>& log_density) {
+  const auto [usable, point] = Whitening::describe(state);
+  if (point.cols() <= kMostLatticeAxes) return usable && CoverMap::describe(point);
+  const graph::Value level = log_density(point);
+  return usable && (level >= state.graph().weight("region_log_threshold"));
 }
 
 Json Region::choices() const { return Json::parse(state_->choices); }

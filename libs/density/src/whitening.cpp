@@ -19,17 +19,6 @@ constexpr double kNarrowAngle = 1.0 / 3;  // The circular deviation under which 
 constexpr double kFenceTail = 0.01;
 constexpr double kFenceSpans = 3;
 
-constexpr const char* kScript = R"(
-def region_usable(self, states: Tensor) -> Tensor:
-    return (states.abs() <= self.region_limits).all(1)
-
-def region_points(self, states: Tensor) -> Tensor:
-    usable = torch.where(states.abs() <= self.region_limits, states, torch.zeros_like(states))
-    offsets = usable.index_select(1, self.region_columns).double() - self.region_centre
-    offsets = offsets - self.region_turns * torch.floor(offsets / 6.283185307179586 + 0.5)
-    return torch.matmul(offsets, self.region_matrix).clamp(-1e12, 1e12)
-)";
-
 // The usual gap between a sensor's levels. A few levels are settings, with nothing between them.
 double resolution(const Eigen::VectorXd& column) {
   constexpr std::size_t kFewestGaps = 4;
@@ -160,17 +149,29 @@ Matrix Whitening::place_typical(ConstRows states) const {
   return points.cwiseMax(-kFarthest).cwiseMin(kFarthest).cast<float>();
 }
 
-Script Whitening::script() const {
+Archive Whitening::weights() const {
   const Eigen::MatrixXd by_rows = matrix_.transpose();
-  Script script{kScript};
-  script.data.tensors = {
-      {"region_limits", Tensor::of(limits_)},
-      {"region_columns", Tensor::of(std::vector<std::int64_t>(columns_.begin(), columns_.end()))},
-      {"region_centre", Tensor::of(centre_)},
-      {"region_turns", Tensor::of(turns_)},
-      {"region_matrix", Tensor::of(std::span<const double>(by_rows.data(), by_rows.size()),
-                                   {matrix_.rows(), matrix_.cols()})}};
-  return script;
+  return {
+      {{"region_limits", Tensor::of(limits_)},
+       {"region_columns", Tensor::of(std::vector<std::int64_t>(columns_.begin(), columns_.end()))},
+       {"region_centre", Tensor::of(centre_)},
+       {"region_turns", Tensor::of(turns_)},
+       {"region_matrix", Tensor::of(std::span<const double>(by_rows.data(), by_rows.size()),
+                                    {matrix_.rows(), matrix_.cols()})}}};
+}
+
+std::pair<graph::Value, graph::Value> Whitening::describe(graph::Value state) {
+  using graph::Value;
+  // Beyond this, the product with the matrix could overflow float32.
+  constexpr double kFarthestOffset = 1e25;
+  graph::Graph& graph = state.graph();
+  const Value usable = abs(state) <= graph.weight("region_limits");
+  const Value seen = where(usable, state, 0.0).columns(graph.indices("region_columns"));
+  const Value offsets =
+      wrapped(seen - graph.weight("region_centre"), graph.numbers("region_turns"));
+  const Value bounded = clamp(offsets, -kFarthestOffset, kFarthestOffset);
+  const Value point = matmul(bounded, graph.weight("region_matrix"));
+  return {all(usable), clamp(point, -kFarthest, kFarthest)};
 }
 
 void Whitening::checkpoint(Checkpoint& keep) {

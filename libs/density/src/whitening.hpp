@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "inlier/core/checkpoint.hpp"
+#include "inlier/core/graph.hpp"
 #include "inlier/core/rng.hpp"
-#include "inlier/core/script.hpp"
 #include "inlier/core/spec.hpp"
 
 namespace inlier {
@@ -31,8 +31,9 @@ class Whitening {
   [[nodiscard]] const std::vector<int>& columns() const { return columns_; }
   [[nodiscard]] const std::vector<double>& periods() const { return periods_; }
 
-  /// Defines `region_usable(self, states)`, bool [B], and `region_points(self, states)`, float64.
-  [[nodiscard]] Script script() const;
+  [[nodiscard]] Archive weights() const;
+  /// place(), in a graph that holds those weights: whether the state is usable, and its point.
+  static std::pair<graph::Value, graph::Value> describe(graph::Value state);
   void checkpoint(Checkpoint& keep);
 
  private:

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "inlier/core/error.hpp"
-#include "inlier/envs/expression.hpp"
 #include "inlier/envs/plant.hpp"
+#include "inlier/task/expression.hpp"
 
 namespace inlier {
 
@@ -22,7 +22,8 @@ Dataset collect(Environment& environment, Policy* policy, const CollectOptions& 
   for (std::int64_t episode = 0; episode < options.episodes; ++episode) {
     const std::int64_t begin = std::ssize(rewards);
     environment.reset(0, rng, history);
-    const std::unique_ptr<Controller> controller = logging_controller(environment);
+    if (policy != nullptr) policy->begin(history, 0);
+    const std::unique_ptr<LoggingController> controller = logging_controller(environment);
     End end = End::no;
     while (true) {
       if (policy != nullptr) {

@@ -4,38 +4,40 @@
 #include <limits>
 
 #include "inlier/core/error.hpp"
-#include "inlier/envs/setpoints.hpp"
+#include "inlier/task/setpoints.hpp"
 
 namespace inlier {
 namespace {
 
 class ModelEnvironment final : public Environment {
  public:
-  ModelEnvironment(WorldModel model, int lanes, std::shared_ptr<Mismatch> mismatch)
+  ModelEnvironment(LearnedPlant model, int lanes, std::shared_ptr<ActuatorFaults> faults)
       : model_(std::move(model)),
-        mismatch_(std::move(mismatch)),
+        faults_(std::move(faults)),
         steps_left_(lanes, std::numeric_limits<int>::max()),
         logged_rows_(lanes),
-        chances_(lanes) {}
+        chances_(lanes),
+        drawn_members_(lanes < std::ssize(model_.members) ? lanes : 0) {}
 
   [[nodiscard]] const Spec& spec() const override { return model_.spec; }
   [[nodiscard]] int window() const override {
     // A move, and its cost, are measured from the action before.
-    return std::max(model_.members.front()->window() + model_.mismatch.delay, 2);
+    return std::max(longest_window(model_.members) + model_.faults.delay, 2);
   }
 
   void reset(int lane, Rng& rng, History& history) override {
     Start start = model_.starts(rng);
-    mismatch_->draw(lane, rng, start.rows);
+    faults_->draw(lane, rng, start.rows);
     history.start(lane, start.rows, start.known);
     steps_left_[lane] = start.length;
     logged_rows_[lane] = start.logged_row;
+    if (!drawn_members_.empty()) drawn_members_[lane] = rng.index(std::ssize(model_.members));
   }
 
   void step(const History& history, Rng& rng, Outcome& outcome) override {
     const int n = spec().observation_size();
     const int measured = spec().measured_size();
-    const History& received = mismatch_->received(history);
+    const History& received = faults_->received(history);
     predict(received, outcome.next.leftCols(n));
     std::vector<int> diverged;
     for (int lane = 0; lane < history.lanes(); ++lane) {
@@ -70,11 +72,15 @@ class ModelEnvironment final : public Environment {
   void checkpoint(Checkpoint& keep) override {
     keep("steps_left", steps_left_);
     keep("logged_rows", logged_rows_);
-    keep("mismatch", *mismatch_);
+    keep("mismatch", *faults_);
+    if (!drawn_members_.empty()) keep("members", drawn_members_);
   }
 
  private:
   void predict(const History& history, Rows next) const {
+    for (int lane = 0; lane < std::ssize(drawn_members_); ++lane)
+      model_.members[drawn_members_[lane]]->predict(history, lane, next.middleRows(lane, 1));
+    if (!drawn_members_.empty()) return;
     const auto members = static_cast<int>(model_.members.size());
     for (int k = 0; k < members; ++k) {
       const int first = history.lanes() * k / members;
@@ -94,11 +100,12 @@ class ModelEnvironment final : public Environment {
     }
   }
 
-  WorldModel model_;
-  std::shared_ptr<Mismatch> mismatch_;
+  LearnedPlant model_;
+  std::shared_ptr<ActuatorFaults> faults_;
   std::vector<int> steps_left_;
   std::vector<std::int64_t> logged_rows_;
   std::vector<float> chances_;
+  std::vector<std::int64_t> drawn_members_;  // Empty where every member has a lane of its own.
 };
 
 }  // namespace
@@ -142,13 +149,13 @@ Starts with_drawn_setpoints(Starts starts, const Spec& spec) {
   };
 }
 
-std::unique_ptr<Environment> make_model_environment(WorldModel model, int lanes,
-                                                    std::shared_ptr<Mismatch> mismatch) {
-  if (!mismatch) {
-    mismatch = std::make_shared<Mismatch>(model.spec, lanes, model.members.front()->window(),
-                                          model.mismatch);
+std::unique_ptr<Environment> make_model_environment(LearnedPlant model, int lanes,
+                                                    std::shared_ptr<ActuatorFaults> faults) {
+  if (!faults) {
+    faults = std::make_shared<ActuatorFaults>(model.spec, lanes, longest_window(model.members),
+                                              model.faults);
   }
-  return std::make_unique<ModelEnvironment>(std::move(model), lanes, std::move(mismatch));
+  return std::make_unique<ModelEnvironment>(std::move(model), lanes, std::move(faults));
 }
 
 }  // namespace inlier

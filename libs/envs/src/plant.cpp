@@ -48,7 +48,7 @@ std::unique_ptr<Environment> simulate(std::shared_ptr<const Plant> plant, int la
   return std::make_unique<Simulation>(std::move(plant), lanes);
 }
 
-std::unique_ptr<Controller> logging_controller(const Environment& environment) {
+std::unique_ptr<LoggingController> logging_controller(const Environment& environment) {
   const auto* simulation = dynamic_cast<const Simulation*>(&environment);
   return simulation != nullptr ? simulation->plant().controller()
                                : random_controller(environment.spec());

@@ -113,7 +113,7 @@ void ProcessPlant::observe(std::span<const double> state, Rng& rng, std::span<fl
   }
 }
 
-std::unique_ptr<Controller> ProcessPlant::controller() const {
+std::unique_ptr<LoggingController> ProcessPlant::controller() const {
   return pi_controller(spec(), process_.loops, options_.excitation);
 }
 

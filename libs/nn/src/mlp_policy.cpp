@@ -44,39 +44,46 @@ void MlpPolicy::act(const History& history, Rows actions) {
   }
 }
 
-Script MlpPolicy::script() const {
-  Script script{R"(
-def policy_act(self, states: Tensor, actions: Tensor) -> Tensor:
-    values = self.features_of(states, actions)
-)"};
-  for (std::size_t i = 0; i < mlp_.hidden.size(); ++i) {
-    script.source += fmt::format(
-        "    values = torch.relu(torch.addmm(self.policy_bias{0}, values, "
-        "self.policy_weights{0}))\n",
-        i);
-  }
-  script.source +=
-      "    values = torch.addmm(self.policy_head_bias, values, self.policy_head.t())\n"
-      "    return self.policy_centre + self.policy_reach * torch.tanh(values)\n";
-  auto& tensors = script.data.tensors;
+graph::Value MlpPolicy::describe(graph::Value rows) const {
+  Archive weights = features_.weights();
+  auto& tensors = weights.tensors;
   for (const auto& [name, block] : named_blocks(mlp_, static_cast<int>(scale_.centre.size()))) {
     tensors[name] = Tensor::of(Matrix(Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(
         parameters_ + block.offset, block.rows, block.cols, Eigen::OuterStride<>(block.stride()))));
   }
   tensors["policy_centre"] = Tensor::of(scale_.centre);
   tensors["policy_reach"] = Tensor::of(scale_.reach);
-  script.include(features_.script());
-  return script;
+  rows.graph().add_weights(weights);
+  return describe_trained(rows);
 }
 
-std::optional<PolicyWeights> PolicyWeights::of(const Script& script) {
-  const Archive& data = script.data;
+graph::Value MlpPolicy::describe_trained(graph::Value rows) {
+  graph::Graph& graph = rows.graph();
+  const graph::Value head = graph.weight("policy_head").transposed();
+  graph::Value values = Features::describe(rows, rows.cols() - head.cols());
+  for (int i = 0; graph.weights().tensors.contains(fmt::format("policy_weights{}", i)); ++i) {
+    values = matmul(values, graph.weight(fmt::format("policy_weights{}", i)));
+    values = max(values + graph.weight(fmt::format("policy_bias{}", i)), 0.0);
+  }
+  values = matmul(values, head);
+  values = tanh(values + graph.weight("policy_head_bias"));
+  values = values * graph.weight("policy_reach");
+  return values + graph.weight("policy_centre");
+}
+
+std::optional<PolicyWeights> PolicyWeights::of(const graph::Graph& policy) {
+  const Archive& data = policy.weights();
   std::vector<int> widths;
   for (std::string name;
        data.tensors.contains(name = fmt::format("policy_weights{}", widths.size()));) {
     widths.push_back(static_cast<int>(data.tensor(name).shape.at(1)));
   }
   if (widths.empty()) return std::nullopt;
+  // A graph holds each operation once, so the plain network is there if describing it adds none.
+  graph::Graph copy = policy;
+  const graph::Function& act = policy.function("act");
+  if (MlpPolicy::describe_trained({copy, act.inputs.at(0)}).id() != act.outputs.at(0))
+    return std::nullopt;
   const auto actions = static_cast<int>(data.tensor("policy_head").shape.at(0));
   PolicyWeights weights{
       {static_cast<int>(data.tensor("policy_weights0").shape[0]), widths, actions}};

@@ -1,19 +1,16 @@
-// Scripts into TorchScript files, and policy.pt back into a Policy.
-#include "modules.hpp"
+// Writing and loading TorchScript files.
+#include "inlier/nn/modules.hpp"
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/from_blob.h>
 #include <torch/csrc/jit/serialization/import.h>
 
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "inlier/core/error.hpp"
-#include "inlier/nn/deployed.hpp"
 #include "inlier/nn/runtime.hpp"
-#include "inlier/nn/torchscript.hpp"
+#include "inlier/nn/script.hpp"
 
 namespace inlier::nn {
 namespace {
@@ -28,75 +25,6 @@ at::Tensor to_torch(const Tensor& tensor) {
   std::ranges::copy(tensor.bytes, static_cast<char*>(result.data_ptr()));
   return result;
 }
-
-at::Tensor borrowed(const Matrix& rows) {
-  return at::from_blob(const_cast<float*>(rows.data()), {rows.rows(), rows.cols()});
-}
-
-class ModulePolicy final : public ScriptPolicy {
- public:
-  explicit ModulePolicy(const torch::jit::Module& module)
-      : module_(module),
-        spec_(Json::parse(module_.attr("columns").toStringRef()).get<Spec>()),
-        window_(static_cast<int>(module_.attr("window").toInt())) {}
-
-  [[nodiscard]] const Spec& spec() const override { return spec_; }
-  [[nodiscard]] int window() const override { return window_; }
-  [[nodiscard]] Script script() const override { throw Error("a loaded policy has no script"); }
-
-  void act(const History& history, Rows actions) override {
-    const PlainInference plain;
-    Matrix known(history.lanes(), window_ * spec_.width());
-    // A cold start rests under the mean action of the policy's logs, not that of the plant's range.
-    History own(spec_, 1, window_);
-    for (int lane = 0; lane < history.lanes(); ++lane) {
-      const int count = std::min(history.known(lane), window_);
-      own.start(0, Eigen::Map<const Matrix>(history.last(lane, count).data(), count, spec_.width()),
-                count);
-      own.recall(0, row_span(known, lane));
-    }
-    const at::Tensor rows = at::from_blob(known.data(), {history.lanes(), window_, spec_.width()});
-    const at::Tensor chosen = module_
-                                  .run_method("act", rows.slice(2, 0, spec_.state_size()),
-                                              rows.slice(1, 0, -1).slice(2, spec_.state_size()))
-                                  .toTensor()
-                                  .contiguous();
-    actions = Eigen::Map<const Matrix>(chosen.data_ptr<float>(), actions.rows(), actions.cols());
-  }
-
-  void reset() override { module_.run_method("reset"); }
-
-  Matrix forward(const Matrix& states) override {
-    const at::Tensor chosen = call("forward", states);
-    return Eigen::Map<const Matrix>(chosen.data_ptr<float>(), states.rows(), spec_.action_size());
-  }
-
-  void observe(const Matrix& states, const Matrix& actions) override {
-    const PlainInference plain;
-    module_.run_method("observe", borrowed(states), borrowed(actions));
-  }
-
-  std::vector<int> status(const Matrix& states) override {
-    const at::Tensor bits = call("status", states);
-    return {bits.data_ptr<std::int64_t>(), bits.data_ptr<std::int64_t>() + states.rows()};
-  }
-
-  std::optional<std::vector<bool>> in_data(const Matrix& states) override {
-    if (!module_.find_method("in_data")) return std::nullopt;
-    const at::Tensor covered = call("in_data", states);
-    return std::vector<bool>(covered.data_ptr<bool>(), covered.data_ptr<bool>() + states.rows());
-  }
-
- private:
-  at::Tensor call(const std::string& method, const Matrix& states) {
-    const PlainInference plain;
-    return module_.run_method(method, borrowed(states)).toTensor().contiguous();
-  }
-
-  torch::jit::Module module_;
-  Spec spec_;
-  int window_;
-};
 
 }  // namespace
 
@@ -138,13 +66,31 @@ std::string compile(const Script& script, int window) {
   return std::move(stream).str();
 }
 
-std::unique_ptr<ScriptPolicy> load_policy(const std::string& bytes, const std::string& source) {
-  const torch::jit::Module module = load_module(bytes, source, at::kCPU);
-  if (!module.hasattr("export_format") || !module.find_method("act")) {
-    throw InputError("{}: not a policy that inlier exported.", source);
+struct LoadedScript::State {
+  torch::jit::Module module;
+};
+
+LoadedScript::LoadedScript(const std::string& bytes, const std::string& source)
+    : state_(std::make_shared<State>(load_module(bytes, source, at::kCPU))) {}
+
+std::vector<std::string> LoadedScript::operations(const std::string& method) const {
+  std::vector<std::string> names;
+  for (const torch::jit::Node* node : state_->module.get_method(method).graph()->nodes()) {
+    if (node->kind() != c10::prim::Constant && node->kind() != c10::prim::GetAttr)
+      names.emplace_back(node->kind().toQualString());
   }
-  require_known_format(module.attr("export_format").toStringRef(), source);
-  return std::make_unique<ModulePolicy>(module);
+  return names;
+}
+
+std::vector<float> LoadedScript::call(const std::string& method,
+                                      const std::vector<Tensor>& arguments) const {
+  const PlainInference plain;
+  std::vector<c10::IValue> stack;
+  stack.reserve(arguments.size());
+  for (const Tensor& argument : arguments) stack.emplace_back(to_torch(argument));
+  const at::Tensor result =
+      state_->module.get_method(method)(std::move(stack)).toTensor().to(at::kFloat).contiguous();
+  return {result.data_ptr<float>(), result.data_ptr<float>() + result.numel()};
 }
 
 void prepare(const Hardware& hardware) {

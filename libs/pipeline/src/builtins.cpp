@@ -6,6 +6,7 @@
 #include "inlier/envs/register.hpp"
 #include "inlier/world_model/forecast.hpp"
 #include "inlier/world_model/lstm_model.hpp"
+#include "inlier/world_model/register.hpp"
 
 namespace inlier {
 namespace {
@@ -24,6 +25,7 @@ Registry builtins() {
   register_agents(registry);
   register_densities(registry);
   register_environments(registry);
+  register_world_models(registry);
   registry.environments.add<LearnedPendulumOptions>(
       "learned-pendulum",
       "The world model in models/pendulum, fitted to the density-guided paper's logs",
@@ -34,6 +36,10 @@ Registry builtins() {
             mean_of({shipped.members.begin(), shipped.members.end()}, shipped.spec), options,
             lanes);
       });
+  registry.agents.mark_built_in();
+  registry.densities.mark_built_in();
+  registry.environments.mark_built_in();
+  registry.world_models.mark_built_in();
   return registry;
 }
 

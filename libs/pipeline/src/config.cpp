@@ -17,50 +17,32 @@ void section(Keys& key, const std::string& name, Read read) {
   key.section(name, options);
 }
 
-void read_reward(Keys& key, Config& config) {
-  Json reward;
-  key("reward", reward,
-      "An expression over the names in data and next_NAME, or {\"column\": NAME} for a logged "
-      "reward");
-  if (reward.is_string() && !reward.get<std::string>().empty()) {
-    config.reward = reward.get<std::string>();
-  } else if (reward.is_object()) {
-    Keys inner(reward, "reward");
-    inner("column", config.reward_column, "");
-    inner.finish();
-  }
+// The columns as the config names them, before any log is read.
+Spec named_columns(const DataOptions& data) {
+  Spec named;
+  for (const auto& variable : data.observations) named.observations.push_back({variable.name});
+  for (const auto& variable : data.disturbances) named.disturbances.push_back({variable.name});
+  for (const auto& variable : data.actions)
+    named.actions.push_back({.name = variable.name, .max_change = variable.max_change.value_or(0)});
+  return named;
 }
 
 void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   key.section("data", config.data);
-  read_reward(key, config);
-  config.control.keys(key, config.data);
+  const Spec named = named_columns(config.data);
+  config.task.keys(key, named);
   section(key, "density", [&](Keys& inner) {
     config.region.keys(inner);
-    Spec shape;
-    for (const auto& variable : config.data.observations)
-      shape.observations.push_back({variable.name});
-    for (const auto& variable : config.data.disturbances)
-      shape.disturbances.push_back({variable.name});
-    config.density = registry.densities.read(inner, default_density_kind(config.region, shape));
+    config.density = registry.densities.read(inner, default_density_kind(config.region, named));
   });
   key.section("penalty", config.penalty);
-  key.section("dynamics", config.dynamics);
+  section(key, "dynamics",
+          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, "lstm"); });
   key.section("rollouts", config.rollouts);
   key.section("polish", config.polish);
 }
 
 }  // namespace
-
-void DynamicsOptions::keys(Keys& key) {
-  key("kind", kind, "lstm, or torchscript for a model of your own").one_of({"lstm", "torchscript"});
-  if (kind == "lstm") return lstm.keys(key);
-  key("file", file, "A scripted or traced module");
-  key("window", window, "Its rows of history, where it has no 'window' attribute")
-      .at_least(1)
-      .at_most(1024);
-  if (file.empty()) throw InputError("dynamics.file is missing: name the TorchScript file.");
-}
 
 void RolloutOptions::keys(Keys& key) {
   key("steps", steps, "The length of a training rollout").at_least(1).at_most(1e6);
@@ -82,8 +64,9 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
     : folder(fs::absolute(base / "").lexically_normal()) {
   Keys key(json, "");
   if (json.contains("env")) {
-    for (const char* name : {"data", "reward", "setpoints", "limits", "fallback", "density",
-                             "penalty", "dynamics", "rollouts", "polish"}) {
+    for (const char* name :
+         {"data", "reward", "setpoints", "limits", "fallback", "hold_steps", "sensor_checks",
+          "density", "penalty", "dynamics", "rollouts", "polish"}) {
       if (!json.contains(name)) continue;
       throw InputError(
           "'{}' has no use beside 'env': a built-in plant brings its own reward and "
@@ -108,10 +91,18 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
   if (!json.contains("data")) {
     throw InputError("the config needs 'data' (logs to learn from) or 'env' (a built-in plant).");
   }
-  if (polish.updates > 0 && dynamics.kind != "lstm") {
-    throw InputError("polish.updates: polishing needs the LSTM world model. Leave the key out.");
+  if (polish.updates > 0 && !dynamics.traits.has_slopes) {
+    throw InputError(
+        "polish.updates: polishing needs a world model with slopes, such as the LSTM. Leave the "
+        "key "
+        "out.");
   }
-  if (reward.empty() && !reward_column) {
+  if (!task.limits.empty() && penalty.parsed_schedule() == PenaltySchedule::lagrange) {
+    throw InputError(
+        "penalty.schedule: lagrange drops the penalty while the policy stays in the data, and "
+        "with it the limits. Use ramp or constant.");
+  }
+  if (task.reward.empty() && !task.reward_column) {
     throw InputError(
         "reward: give an expression such as \"-abs(T1 - 50)\", or {{\"column\": NAME}}.");
   }

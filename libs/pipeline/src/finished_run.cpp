@@ -2,60 +2,50 @@
 
 #include <fmt/ranges.h>
 
+#include "format_1.hpp"
 #include "inlier/core/files.hpp"
-#include "inlier/envs/expression.hpp"
 #include "inlier/pipeline/output_folder.hpp"
 #include "inlier/pipeline/pipeline.hpp"
-#include "trial.hpp"
+#include "inlier/task/expression.hpp"
+#include "inlier/verdict/evaluation.hpp"
+#include "prepared_logs.hpp"
 
 namespace inlier {
 
 namespace fs = std::filesystem;
 
-std::unique_ptr<nn::ScriptPolicy> load_run_policy(const fs::path& folder) {
+std::shared_ptr<const Controller> load_controller(const fs::path& folder) {
   OutputFolder::require_run(folder);
-  const fs::path file = folder / "policy.pt";
-  return nn::load_policy(read_file(file), file.string());
+  const fs::path file = folder / "policy.safetensors";
+  const Archive stored = Archive::load(file);
+  const auto format = stored.texts.find("export_format");
+  return std::make_shared<const Controller>(format != stored.texts.end() && format->second == "1"
+                                                ? format_1::controller(stored, folder)
+                                                : Controller::from_archive(stored, file.string()));
+}
+
+void require_deployable(const Controller& controller, const fs::path& folder,
+                        std::string_view remedy) {
+  if (controller.nameplate.verdict != to_string(Status::do_not_deploy)) return;
+  throw InputError(
+      "{}: its verdict is do-not-deploy, and report.html says why. To use it anyway, {}.",
+      folder.string(), remedy);
+}
+
+std::pair<FittedModels, Part> load_models(const Config& config, const fs::path& folder) {
+  const Archive archive = Archive::load(folder / kWorldFile);
+  auto [logs, test] = FittedModels::saved_logs(archive);
+  std::shared_ptr<WorldModel> dynamics =
+      config.dynamics.make({.spec = logs.spec, .folder = config.folder, .run = folder});
+  FittedModels models =
+      models_for(config, std::make_shared<const Dataset>(std::move(logs)), std::move(dynamics));
+  models.restore(archive);
+  return {std::move(models), std::move(test)};
 }
 
 Config load_run_config(const fs::path& folder, const Registry& registry) {
   OutputFolder::require_run(folder);
   return load_config(folder / "config.json", {}, registry);
-}
-
-Logs read_new_logs(const Config& config, const NewLogs& logs,
-                   const std::vector<VariableOptions>& further) {
-  if (config.env)
-    throw InputError("this run learned on-line, so it has no columns to read a log by.");
-  DataOptions options = config.data;
-  options.files = logs.files;
-  options.join = logs.join;
-  options.disturbances.insert(options.disturbances.end(), further.begin(), further.end());
-  // Nothing is learned from them, and a few rows of one episode need not carry its labels.
-  options.terminal = std::nullopt;
-  for (VariableOptions& action : options.actions) action.min = action.max = std::nullopt;
-  return read_logs(options, fs::current_path());
-}
-
-void hand_over(nn::ScriptPolicy& policy, const Config& config, const Dataset& recent) {
-  const Spec spec = with_given_bounds(config, policy.spec());
-  const Episode& last = recent.episodes.back();
-  for (int j = 0; j < spec.action_size(); ++j) {
-    const Variable& action = spec.actions[j];
-    const double now = recent.window(last.end - 1, 1).last(spec.action_size())[j];
-    if (action.max_change == 0 ||
-        std::abs(now - std::clamp(now, action.low, action.high)) < action.max_change)
-      continue;
-    throw InputError(
-        "the hand-over: {} stands at {:.6g}, more than its max_change beyond its bounds, {:.6g} to "
-        "{:.6g}. Bring it nearer first, or give a wider min and max in data.actions and run again.",
-        action.name, now, action.low, action.high);
-  }
-  Matrix state = Matrix::Zero(1, spec.state_size());  // Only the newest set-points count.
-  for (auto row = std::max(last.begin, last.end - policy.window()); row < last.end; ++row) {
-    state.leftCols(spec.measured_size()) = recent.rows.row(row).head(spec.measured_size());
-    policy.observe(state, recent.rows.row(row).tail(spec.action_size()));
-  }
 }
 
 void require_same_columns(const Spec& policy, const Spec& plant) {
@@ -79,46 +69,49 @@ void require_same_columns(const Spec& policy, const Spec& plant) {
 
 Registry::Environments::Recipe load_run_environment(const fs::path& folder,
                                                     const Registry& registry) {
-  const auto config = std::make_shared<const Config>(load_run_config(folder, registry));
-  if (config->env) return *config->env;
-  Part test;
-  const auto world = std::make_shared<const World>(World::load(*config, folder, test));
-  const Starts starts = world->starts(test, world->horizon(), load_run_policy(folder)->window());
-  // The environments borrow from the world and its config, so the recipe keeps both alive.
-  return {[config, world, starts](int lanes) {
-    const PenaltyOptions penalty = world->scoring_penalty();
-    return world->environment(world->noisy(world->scoring_members(), starts, penalty),
-                              penalty)(lanes);
+  const Config config = load_run_config(folder, registry);
+  if (config.env) return *config.env;
+  auto [fitted, test] = load_models(config, folder);
+  const auto models = std::make_shared<const FittedModels>(std::move(fitted));
+  const Starts starts = models->starts(test, models->horizon(), load_controller(folder)->window());
+  // The environments borrow from the models, so the recipe keeps those alive.
+  return {[models, starts](int lanes) {
+    const PenaltyOptions penalty = models->scoring_penalty();
+    return models->environment(models->noisy(models->scoring_members(), starts, penalty),
+                               penalty)(lanes);
   }};
 }
 
 Json evaluate(const fs::path& folder, const EvaluateOptions& options, const Registry& registry) {
-  const std::unique_ptr<nn::ScriptPolicy> policy = load_run_policy(folder);
+  const std::shared_ptr<const Controller> controller = load_controller(folder);
+  DeployedPolicy policy(controller, options.env.empty() ? DeployedPolicy::Units::of_a_dataset
+                                                        : DeployedPolicy::Units::of_a_plant);
   const auto recipe = options.env.empty() ? load_run_environment(folder, registry)
                                           : parse_environment(options.env, registry);
   const std::unique_ptr<Environment> environment = recipe.make(options.episodes);
   const Spec& spec = environment->spec();
-  require_same_columns(policy->spec(), spec);
+  require_same_columns(controller->spec, spec);
   Expression counted(options.count.empty() ? "0" : options.count, spec.names(), "--count");
 
-  const std::vector<Rollout> rollouts = roll_out(*environment, options.episodes, *policy,
+  const std::vector<Rollout> rollouts = roll_out(*environment, options.episodes, policy,
                                                  Rng(options.seed).fork("evaluate"), Paths::kept);
   int matches = 0;
-  std::optional<int> entries;
+  int entries = 0;
   for (const Rollout& rollout : rollouts) {
     bool holds = false;
     for (int step = 0; step <= rollout.steps; ++step)
       holds |= counted(row_span(rollout.path, step)) != 0;
     matches += holds ? 1 : 0;
-    if (const auto covered =
-            policy->in_data(rollout.path.bottomLeftCorner(rollout.steps, spec.state_size()))) {
-      entries = entries.value_or(0) + (std::ranges::count(*covered, false) > 0 ? 1 : 0);
-    }
+    bool left = false;
+    for (int step = 1; step <= rollout.steps && !left; ++step)
+      left = !policy.in_data(row_span(rollout.path, step)).value_or(true);
+    entries += left ? 1 : 0;
   }
   Json result = {{"episodes", options.episodes},
                  {"steps", score(rollouts).steps},
                  {"return", json_of(score_row("", rollouts))["return"]}};
-  if (entries) result["entry_rate"] = static_cast<double>(*entries) / options.episodes;
+  if (controller->graph.defines("in_data"))
+    result["entry_rate"] = static_cast<double>(entries) / options.episodes;
   if (!options.count.empty()) result["counted"] = static_cast<double>(matches) / options.episodes;
   return result;
 }

@@ -1,10 +1,13 @@
 #include "online.hpp"
 
+#include "deployment.hpp"
+#include "inlier/controller/running_controller.hpp"
 #include "inlier/envs/collect.hpp"
 #include "inlier/nn/runtime.hpp"
 #include "inlier/report/text.hpp"
-#include "job.hpp"
-#include "trial.hpp"
+#include "inlier/train/safe_action.hpp"
+#include "inlier/verdict/evaluation.hpp"
+#include "run_writer.hpp"
 
 namespace inlier {
 namespace {
@@ -12,6 +15,7 @@ namespace {
 constexpr int kRandomEpisodes = 5;
 constexpr int kValidationEpisodes = 32;
 constexpr int kTestEpisodes = 200;
+constexpr int kBlindEpisodes = 4;
 constexpr int kPathsDrawn = 12;
 
 }  // namespace
@@ -22,7 +26,7 @@ Json run_online(const Config& config, const std::filesystem::path& out, const Se
   const Rng rng(config.seed);
   const std::unique_ptr<Environment> plant = make(1);
   const Spec spec = plant->spec();
-  Job job(config, nullptr, out, session);
+  RunWriter writer(config, nullptr, out, session);
 
   const Vector seen =
       collect(*plant, nullptr, {.episodes = kRandomEpisodes}, rng.fork("rewards")).rewards;
@@ -34,38 +38,45 @@ Json run_online(const Config& config, const std::filesystem::path& out, const Se
                         .reward_span = rewards.span,
                         .hardware = session.hardware};
   const Trained agent =
-      job.train_agent(config.resolved["env"], problem,
-                      BestPolicy(make, kValidationEpisodes, rng.fork("validation")));
+      writer.train_agent(with_code(config.resolved["env"], config.env->built_in), problem,
+                         BestPolicy(make, kValidationEpisodes, rng.fork("validation")));
 
   const auto scored = [&](const char* name, Policy& policy) {
     std::vector<Rollout> rollouts =
         roll_out(*make(kTestEpisodes), kTestEpisodes, policy, rng.fork("test"), Paths::kept);
-    RunReport::Score& row = job.report.scores.emplace_back(score_row(name, rollouts));
+    RunReport::Score& row = writer.report.scores.emplace_back(score_row(name, rollouts));
     row.entry_rate = row.penalty = std::nullopt;
     return rollouts;
   };
   FunctionPolicy random = FunctionPolicy::uniform(spec, rng.fork("random"));
-  const std::vector<Rollout> ours = scored("Policy", *job.export_policy(spec, agent, std::nullopt));
+  const auto controller = std::make_shared<const Controller>(Controller::around(
+      agent.policy, spec,
+      {.hold_steps = kHoldSteps,
+       .safe_action = choose_safe_action(spec, {}, {make, kBlindEpisodes, rewards.worst},
+                                         rng.fork("safe action"))}));
+  DeployedPolicy policy(controller);
+  const std::vector<Rollout> ours = scored("Policy", policy);
   const std::vector<Rollout> theirs = scored("Random actions", random);
   std::vector<double> gains(kTestEpisodes);
   for (int i = 0; i < kTestEpisodes; ++i) {
     gains[i] = ours[i].reward - theirs[i].reward;
-    if (i < kPathsDrawn) job.report.paths.push_back(ours[i].path);
+    if (i < kPathsDrawn) writer.report.paths.push_back(ours[i].path);
   }
   const Estimate gain = Estimate::of(gains);
-  const RunReport::Score& own = job.report.scores.front();
+  const RunReport::Score& own = writer.report.scores.front();
   const std::string finding = fmt::format(
       "On the plant itself the policy's mean return is {}, and that of random actions is {}.",
-      report::number(own.mean_return), report::number(job.report.scores.back().mean_return));
-  job.report.verdict.add(
+      report::number(own.mean_return), report::number(writer.report.scores.back().mean_return));
+  writer.report.verdict.add(
       gain.low > 0 ? Status::ok : Status::do_not_deploy,
       gain.low > 0 ? finding : finding + " That is no clear gain; train for longer.");
-  job.report.spec = spec;
-  job.report.headlines = {{"Return", report::number(own.mean_return),
-                           fmt::format("over {} episodes on the plant", kTestEpisodes)}};
-  job.summary["score"] = {
-      {"policy", json_of(own)}, {"random", json_of(job.report.scores.back())}, {"gain", gain}};
-  return job.finish();
+  writer.report.spec = spec;
+  writer.report.headlines = {{"Return", report::number(own.mean_return),
+                              fmt::format("over {} episodes on the plant", kTestEpisodes)}};
+  writer.summary["score"] = {
+      {"policy", json_of(own)}, {"random", json_of(writer.report.scores.back())}, {"gain", gain}};
+  writer.export_controller(*controller);
+  return writer.finish();
 }
 
 }  // namespace inlier

@@ -57,13 +57,20 @@ OutputFolder::Lock::Lock(const fs::path& folder) {
 OutputFolder::Lock::~Lock() { ::close(handle_); }
 
 OutputFolder::OutputFolder(fs::path path, const std::vector<std::string>& names, std::string key,
-                           Note note)
+                           Note note, const std::string& spared)
     : path_(std::move(path)), note_(std::move(note)), lock_(path_), ledger_(read_ledger(path_)) {
   install_next_result();
   for (const std::string& name : names) {
     if (ledger_.files.contains(name) || !fs::exists(fs::symlink_status(path_ / name))) continue;
     throw InputError("{} exists, and inlier did not make it. Move it, or choose another --out.",
                      (path_ / name).string());
+  }
+  const bool is_this_result = ledger_.finished && ledger_.key == key && !was_edited();
+  if (!spared.empty() && fs::exists(path_ / spared) && !is_this_result) {
+    throw InputError(
+        "{}: it holds a finished run, whose {} this would remove. Choose another --out, or use "
+        "'inlier run' to replace the whole run.",
+        path_.string(), spared);
   }
   if ((ledger_.finished && ledger_.key != key) || was_edited()) {
     keep_earlier_result(Curves::included);

@@ -2,15 +2,14 @@
 
 #include <fmt/ranges.h>
 
-#include "drift.hpp"
 #include "inlier/report/shadow_report.hpp"
 #include "inlier/report/text.hpp"
+#include "inlier/verdict/drift.hpp"
 
 namespace inlier {
 namespace {
 
 constexpr std::int64_t kMostReplayed = 50'000;
-constexpr std::int64_t kLanes = 1024;
 constexpr double kOftenOutside = 0.05;
 constexpr std::size_t kMostStretchesListed = 100;
 
@@ -91,17 +90,30 @@ Dataset plant_columns(const Dataset& data) {
 }
 
 // What the policy would have done at each of `rows`, given what was really done before it.
-Matrix replay(Policy& policy, const Dataset& data, std::span<const std::int64_t> rows) {
-  Matrix actions(std::ssize(rows), data.spec.action_size());
-  for (std::int64_t first = 0; first < actions.rows(); first += kLanes) {
-    const auto lanes = static_cast<int>(std::min(kLanes, actions.rows() - first));
-    History history(data.spec, lanes, policy.window());
-    for (int lane = 0; lane < lanes; ++lane) {
-      const std::int64_t row = rows[first + lane];
-      const std::int64_t begin = std::max(data.episode_of(row).begin, row - policy.window() + 1);
-      history.start(lane, data.rows.middleRows(begin, row + 1 - begin), policy.window());
+Matrix replay(const std::shared_ptr<const Controller>& controller, const Dataset& data,
+              std::span<const std::int64_t> rows) {
+  const Spec& spec = data.spec;
+  RunningController running(controller);
+  Matrix actions(std::ssize(rows), spec.action_size());
+  std::vector<double> wanted(spec.action_size());
+  Eigen::Index next = 0;
+  for (const Episode& episode : data.episodes) {
+    RunningController::State state = running.fresh_state();
+    for (std::int64_t row = episode.begin; row < episode.end && next < actions.rows(); ++row) {
+      const std::vector<double> values = in_log_units(*controller, data.window(row, 1));
+      const auto readings = std::span(values).first(spec.state_size());
+      const auto applied = std::span(values).last(spec.action_size());
+      if (row == episode.begin) running.observe(state, readings, applied);  // As if at rest there.
+      if (row == rows[next]) {
+        RunningController::State tried = state;
+        running.step(tried, readings, wanted);
+        for (int j = 0; j < actions.cols(); ++j)
+          actions(next, j) =
+              static_cast<float>(wanted[j] - controller->nameplate.actions[j].offset);
+        ++next;
+      }
+      running.observe(state, readings, applied);
     }
-    policy.act(history, actions.middleRows(first, lanes));
   }
   return actions;
 }
@@ -154,26 +166,20 @@ Json locate_outside(const ShadowReport& report, Verdict& verdict) {
 Shadow shadow(const std::filesystem::path& folder, const NewLogs& logs,
               const std::vector<std::string>& setpoints, const Registry& registry) {
   const Config config = load_run_config(folder, registry);
-  const std::unique_ptr<nn::ScriptPolicy> policy = load_run_policy(folder);
-  const Spec& spec = policy->spec();
+  const std::shared_ptr<const Controller> controller = load_controller(folder);
+  const Spec& spec = controller->spec;
   const Logs read = read_with_setpoints(config, logs, spec, parse_setpoints(setpoints, spec));
   const Dataset& data = read.data;
-  Part test;
-  const World world = World::load(config, folder, test);
-  if (const double usual = world.logs->interval;
-      usual > 0 && data.interval > 0 && std::abs(data.interval / usual - 1) > 0.1) {
-    throw InputError(
-        "{}: its rows are {:.4g} s apart, and the run's were {:.4g} s apart. Log at that interval.",
-        logs.files.front(), data.interval, usual);
-  }
+  require_same_interval(*controller, data.interval, logs.files.front());
+  const FittedModels models = load_models(config, folder).first;
 
   ShadowReport report{.logs = &data, .notes = read.notes};
   report.rows = thinned(anchors(whole(data), 1, 1), kMostReplayed);
-  report.actions = replay(*policy, data, report.rows);
+  report.actions = replay(controller, data, report.rows);
   std::vector<float> depth(data.rows.rows());
   report.outside.resize(depth.size());
-  world.region->measure(data.rows, depth, report.outside);
-  const Drift drift(world, plant_columns(data));
+  models.region->measure(data.rows, depth, report.outside);
+  const Drift drift(models, plant_columns(data));
   report.forecast_rows = drift.starts;
   report.misses = drift.misses;
 

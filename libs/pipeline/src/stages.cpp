@@ -51,6 +51,12 @@ std::string key_of(const Archive& result) {
   return fmt::format("{:016x}", fingerprint(result.serialise()));
 }
 
+Json with_code(Json inputs, bool built_in) {
+  if (built_in) return inputs;
+  static const std::uint64_t program = fingerprint(read_file("/proc/self/exe"));
+  return {std::move(inputs), program};
+}
+
 std::string Stages::find_or_make(const std::string& stage, const Json& inputs, const Make& make,
                                  const Restore& restore) {
   const std::string key = key_of(Json{inputs, session_.hardware.device, kStageFormat});

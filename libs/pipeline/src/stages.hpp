@@ -17,6 +17,9 @@ inline constexpr int kStageFormat = 1;
 std::string key_of(const Json& inputs);
 std::string key_of(const Archive& result);
 
+/// `inputs`, and the program itself too if a kind from outside inlier computes the stage.
+Json with_code(Json inputs, bool built_in);
+
 /// Keeps each stage's result under a fingerprint of its inputs, and times the stages.
 class Stages {
  public:

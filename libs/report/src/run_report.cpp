@@ -91,6 +91,21 @@ void add_scores(Page& page, const RunReport& run) {
   page.table(table);
 }
 
+void add_valid_readings(Page& page, const RunReport& run) {
+  constexpr std::size_t kMostRows = 40;
+  if (run.valid_readings.empty()) return;
+  Table table{.header = {"Reading", "Logged", "Valid"}, .rows = run.valid_readings};
+  table.rows.resize(std::min(table.rows.size(), kMostRows));
+  page.section("When a reading has failed");
+  page.paragraph(
+      "A reading has failed if it is missing or not valid, jumps further than the plant can, or "
+      "sticks. It raises an alarm and stays out of the policy's history. A failed disturbance "
+      "gives "
+      "way to its recent value, which fades to its logged mean, and control goes on. summary.json "
+      "has every range.");
+  page.table(table);
+}
+
 void add_settings(Page& page, const RunReport& run) {
   constexpr int kLongestCell = 400;  // A value may list every column.
   constexpr int kLongestConfig = 50'000;
@@ -135,6 +150,7 @@ std::string render_run_report(const RunReport& run) {
   report::add_coverage(page, run);
   report::add_step_responses(page, run);
   report::add_responses(page, run);
+  report::add_valid_readings(page, run);
   report::add_forecasts(page, run);
   report::add_learning(page, run);
   report::add_settings(page, run);

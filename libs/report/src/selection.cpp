@@ -86,7 +86,8 @@ Chart::Values column_values(ConstRows rows, int column) {
 std::string name_of(const Variable& variable) { return shortened(variable.name, 48); }
 
 Axis axis_of(const Variable& variable) {
-  if (!variable.angle) return {.label = name_of(variable)};
+  const std::string unit = variable.unit.empty() ? "" : " (" + shortened(variable.unit, 16) + ")";
+  if (!variable.angle) return {.label = name_of(variable) + unit};
   return {.label = name_of(variable) + " (rad)", .ticks = Ticks::angle};
 }
 

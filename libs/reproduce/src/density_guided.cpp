@@ -195,8 +195,8 @@ class Experiment {
       config.update({{"agent", {{"updates", 2000}}}, {"polish", {{"updates", 10}}}});
     const fs::path folder = work_ / fmt::format("defaults-seed{}", seed);
     run(Config(config, work_, builtins()), folder, session_);
-    const auto policy = load_run_policy(folder);
-    return tally_pendulum(*policy, *policy, test_episodes(), rng("test"));
+    DeployedPolicy policy(load_controller(folder));
+    return tally_pendulum(policy, policy, test_episodes(), rng("test"));
   }
 
   const ReproduceOptions& options_;

@@ -100,6 +100,7 @@ SwingUpTest test_swing_up(const DoyaPendulum::Options& plant, Policy& policy, Rn
         ticking.observe(state, rng, row_span(observed, 0));
         if (tick == 0) {
           history.start(0, row_span(observed, 0));
+          policy.begin(history, 0);
         } else {
           history.push(observed);
         }

@@ -8,7 +8,10 @@ std::vector<Rollout> roll_out(Environment& environment, int lanes, Policy& polic
                               Paths paths) {
   const Spec& spec = environment.spec();
   History history(spec, lanes, std::max(environment.window(), policy.window()));
-  for (int lane = 0; lane < lanes; ++lane) environment.reset(lane, rng, history);
+  for (int lane = 0; lane < lanes; ++lane) {
+    environment.reset(lane, rng, history);
+    policy.begin(history, lane);
+  }
 
   std::vector<Rollout> rollouts(lanes);
   std::vector<std::vector<float>> rows(lanes);

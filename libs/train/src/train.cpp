@@ -69,25 +69,26 @@ Metrics train(Learner& learner, const TrainOptions& options) {
 }
 
 void BestPolicy::consider(Policy& policy, Metrics& metrics, const std::string& group) {
-  const Score result = score(roll_out(*environment_(lanes_), lanes_, policy, rng_));
+  const std::unique_ptr<Environment> environment = environment_(lanes_);
+  const Score result = score(roll_out(*environment, lanes_, policy, rng_));
   metrics.add(group + "/mean_reward", result.reward);
   metrics.add(group + "/mean_ep_length", result.steps);
   metrics.add(group + "/entry_rate", result.entry_rate);
   metrics.add(group + "/penalty", result.penalty);
   if (const double value = result.reward - result.penalty; value >= value_) {
     value_ = value;
-    script_ = policy.script();
+    policy_ = graph_of(policy, environment->spec());
   }
 }
 
-const Script& BestPolicy::script() const {
-  if (script_.source.empty()) throw Error("no policy had a finite score, so none is exported");
-  return script_;
+const graph::Graph& BestPolicy::policy() const {
+  if (!policy_.defines("act")) throw Error("no policy had a finite score, so none is exported");
+  return policy_;
 }
 
 void BestPolicy::checkpoint(Checkpoint& keep) {
   keep("value", value_);
-  keep("script", script_);
+  keep("policy", policy_);
 }
 
 }  // namespace inlier

@@ -20,7 +20,7 @@ class Mean final : public Dynamics {
   Mean(std::vector<std::shared_ptr<const Dynamics>> members, const Spec& spec)
       : members_(std::move(members)), observations_(spec.observations) {}
 
-  [[nodiscard]] int window() const override { return members_.front()->window(); }
+  [[nodiscard]] int window() const override { return longest_window(members_); }
 
   void predict(const History& history, int first_lane, Rows next) const override {
     members_.front()->predict(history, first_lane, next);

@@ -43,6 +43,24 @@ void LinearModel::advance(const History& history, int first_lane, const Matrix& 
   }
 }
 
+Dynamics::PullBack LinearModel::pull_back(int lanes) const {
+  return [this, lanes](const History& history, const Matrix& d_next, Matrix& d_rows) {
+    pull_back(history, d_next, Matrix::Zero(lanes, weights.cols()), d_rows);
+  };
+}
+
+void LinearModel::pull_back(const History& history, const Matrix& d_next, Matrix d_encoded,
+                            Matrix& d_rows) const {
+  using kernels::view_of;
+  kernels::multiply(view_of(d_next), view_of(weights), view_of(d_encoded), {.accumulate = true});
+  for (int lane = 0; lane < history.lanes(); ++lane) {
+    const std::span<const float> rows = history.last(lane, window_);
+    encoder_.pull_back(rows, &d_encoded(lane, 0), row_span(d_rows, lane).last(rows.size()).data());
+  }
+  // The model predicts a change of the newest observations.
+  d_rows.middleCols(d_rows.cols() - std::ssize(history.row(0)), d_next.cols()) += d_next;
+}
+
 void LinearModel::checkpoint(Checkpoint& keep) {
   keep("weights", std::span<float>(weights.data(), weights.size()));
   keep("bias", std::span<float>(bias.data(), bias.size()));

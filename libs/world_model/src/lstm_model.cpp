@@ -5,8 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inlier/core/error.hpp"
-#include "inlier/kernels/products.hpp"
-#include "inlier/nn/deployed.hpp"
+#include "inlier/nn/script.hpp"
 
 namespace inlier {
 namespace {
@@ -17,7 +16,8 @@ def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
     assert observations.dim() == 3 and observations.size(1) == {window} and observations.size(2) == {n}, "expected observations of shape [B, {window}, {n}]"
     assert actions.size() == [observations.size(0), {window}, {inputs}], "expected actions of shape [B, {window}, {inputs}]"
     rows = torch.cat([observations, actions[:, :, {m}:], actions[:, :, :{m}]], 2).float()
-    encoded = self.dynamics_encode(rows)
+    values = torch.cat([rows, torch.cos(rows), torch.sin(rows)], -1).index_select(-1, self.dynamics_source)
+    encoded = torch.clamp((values - self.dynamics_centre) * self.dynamics_scale, -{most:.1f}, {most:.1f})
     hidden = encoded.new_zeros([{members}, encoded.size(0), {units}])
     cell = hidden
     for time in range({window}):
@@ -82,38 +82,29 @@ void LstmModel::checkpoint(Checkpoint& keep) {
   keep("output_scale", output_scale);
 }
 
-LstmPullBack::LstmPullBack(std::shared_ptr<const LstmModel> model, int lanes)
-    : model_(std::move(model)),
-      pass_(model_->lstm, model_->window(), lanes, /*for_training=*/true) {}
-
-void LstmPullBack::operator()(const History& history, const Matrix& d_next, Matrix& d_rows) {
-  using kernels::view_of;
-  const LinearModel& linear = model_->linear;
-  const Matrix encoded = linear.encode(history, 0, history.lanes());
-  Matrix d_encoded = Matrix::Zero(encoded.rows(), encoded.cols());
-  if (!model_->is_linear()) {
-    const Matrix d_outputs = model_->output_scale.asDiagonal() * d_next.transpose();
-    pass_.forward(model_->parameters.data(), view_of(encoded));
-    pass_.input_gradient(model_->parameters.data(), view_of(d_outputs), view_of(d_encoded));
-  }
-  kernels::multiply(view_of(d_next), view_of(linear.weights), view_of(d_encoded),
-                    {.accumulate = true});
-  for (int lane = 0; lane < history.lanes(); ++lane) {
-    const std::span<const float> rows = history.last(lane, linear.window());
-    linear.encoder().pull_back(rows, &d_encoded(lane, 0),
-                               row_span(d_rows, lane).last(rows.size()).data());
-  }
-  // The model predicts a change of the newest observations.
-  d_rows.middleCols(d_rows.cols() - std::ssize(history.row(0)), d_next.cols()) += d_next;
+Dynamics::PullBack LstmModel::pull_back(int lanes) const {
+  if (is_linear()) return linear.pull_back(lanes);
+  return [this, pass = kernels::LstmPass(lstm, window(), lanes, /*for_training=*/true)](
+             const History& history, const Matrix& d_next, Matrix& d_rows) mutable {
+    using kernels::view_of;
+    const Matrix encoded = linear.encode(history, 0, history.lanes());
+    Matrix d_encoded = Matrix::Zero(encoded.rows(), encoded.cols());
+    const Matrix d_outputs = output_scale.asDiagonal() * d_next.transpose();
+    pass.forward(parameters.data(), view_of(encoded));
+    pass.input_gradient(parameters.data(), view_of(d_outputs), view_of(d_encoded));
+    linear.pull_back(history, d_next, std::move(d_encoded), d_rows);
+  };
 }
 
-Script Ensemble::script() const {
+std::map<std::string, std::string> Ensemble::files() const {
   const LstmModel& first = *members.front();
-  Script script{
+  nn::Script script{
       fmt::format(fmt::runtime(kForward), fmt::arg("window", first.window()),
                   fmt::arg("n", spec.observation_size()), fmt::arg("m", spec.action_size()),
                   fmt::arg("inputs", spec.width() - spec.observation_size()),
-                  fmt::arg("members", members.size()), fmt::arg("units", first.lstm.units))};
+                  fmt::arg("members", members.size()), fmt::arg("units", first.lstm.units),
+                  fmt::arg("most", Encoder::kMostEncoded)),
+      first.linear.encoder().weights("dynamics")};
   for (const auto& member : members) {
     for (const auto& [name, values] : exported_matrices(*member)) {
       Tensor& all = script.data.tensors[name];
@@ -130,9 +121,12 @@ Script Ensemble::script() const {
     turn.push_back(variable.angle ? 2 * std::numbers::pi_v<float> : 0);
   }
   script.data.tensors["turn"] = Tensor::of(turn);
-  script.include(first.linear.encoder().script("dynamics"));
-  nn::describe_export(script, spec);
-  return script;
+  script.data.texts = {
+      {"export_format", "1"},
+      {"columns", Json(spec).dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace)}};
+  std::string module = nn::compile(script, first.window());
+  script.data.texts["window"] = std::to_string(first.window());
+  return {{"dynamics.pt", std::move(module)}, {"dynamics.safetensors", script.data.serialise()}};
 }
 
 Ensemble Ensemble::from_export(const Archive& archive) {

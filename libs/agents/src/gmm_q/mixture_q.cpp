@@ -1,10 +1,9 @@
 #include "inlier/agents/mixture_q.hpp"
 
-#include <fmt/format.h>
-
 #include <numbers>
+#include <numeric>
 
-#include "inlier/density/mixture_script.hpp"
+#include "inlier/density/mixture_graph.hpp"
 
 namespace inlier {
 namespace {
@@ -14,23 +13,6 @@ constexpr int kMaxCombinations = 64;
 
 // In ranges from the centre. It keeps any finite state finite once it is scaled.
 constexpr double kFarthest = 10;
-
-constexpr const char* kAct = R"(
-def policy_act(self, states: Tensor, actions: Tensor) -> Tensor:
-    state = states[:, -1].double() - self.policy_centres
-    state = state - self.policy_turns * torch.floor(state / {turn} + 0.5)
-    state = (state * self.policy_scales).clamp(-{farthest:.1f}, {farthest:.1f}).float()
-    lanes = state.size(0)
-    count = self.policy_groups.size(1)
-    repeated = state.unsqueeze(1).expand(lanes, count, state.size(1))
-    action = state.new_zeros([lanes, self.policy_groups.size(2)])
-    for group in self.policy_groups.unbind(0):
-        points = torch.cat([repeated, action.unsqueeze(1) + group], 2)
-        values = self.policy_value(points.flatten(0, 1)).view(lanes, count)
-        action = action + group.index_select(0, values.argmax(1))
-    share = action.double() + 0.5
-    return ((1.0 - share) * self.policy_lows + share * self.policy_highs).float()
-)";
 
 // Every combination of levels for `count` of the actions, from `first` on.
 Matrix combinations(int actions, int first, int count, int levels) {
@@ -112,10 +94,7 @@ void MixtureQ::act(const History& history, Rows actions) {
   }
 }
 
-Script MixtureQ::script() const {
-  Script script = conditional_mean_script(mixture_, "policy_value");
-  script.source += fmt::format(kAct, fmt::arg("turn", kTurn), fmt::arg("farthest", kFarthest));
-
+graph::Value MixtureQ::describe(graph::Value rows) const {
   std::vector<double> turns(state_.size());
   for (std::size_t j = 0; j < turns.size(); ++j) turns[j] = mixture_.periods()[j] > 0 ? kTurn : 0;
   std::vector<double> lows;
@@ -131,7 +110,8 @@ Script MixtureQ::script() const {
       groups.push_back(group.data()[i % group.size()]);
     }
   }
-  auto& tensors = script.data.tensors;
+  Archive weights = conditional_mean_weights(mixture_, "policy_value");
+  auto& tensors = weights.tensors;
   tensors["policy_centres"] = Tensor::of(centres_);
   tensors["policy_scales"] = Tensor::of(scales_);
   tensors["policy_turns"] = Tensor::of(turns);
@@ -139,7 +119,34 @@ Script MixtureQ::script() const {
   tensors["policy_highs"] = Tensor::of(highs);
   tensors["policy_groups"] =
       Tensor::of(groups, {std::ssize(groups_), candidates_.rows(), candidates_.cols()});
-  return script;
+  rows.graph().add_weights(weights);
+  return describe_trained(rows);
+}
+
+graph::Value MixtureQ::describe_trained(graph::Value rows) {
+  using graph::Value;
+  graph::Graph& graph = rows.graph();
+  const Value centres = graph.weight("policy_centres");
+  const Value offsets = wrapped(rows.block(rows.rows() - 1, 0, 1, centres.cols()) - centres,
+                                graph.numbers("policy_turns"));
+  const Value state = clamp(offsets * graph.weight("policy_scales"), -kFarthest, kFarthest);
+  const Value groups = graph.weight("policy_groups");
+  const auto count = static_cast<int>(graph.weights().tensor("policy_groups").shape.at(1));
+  std::vector<float> ranks(count);
+  std::iota(ranks.rbegin(), ranks.rend(), 1.0F);
+  Value action = graph.filled(0, 1, groups.cols());
+  for (int first = 0; first < groups.rows(); first += count) {
+    const Value candidates = action + groups.middle_rows(first, count);
+    const Value values = describe_conditional_mean(state, candidates, "policy_value").flat();
+    // The first of the best, as maximise() takes.
+    const Value rank = where(equal(values, row_max(values)), ranks, 0.0);
+    // Where no value is a number, no candidate has a rank, and this is no number either.
+    const Value top = row_max(rank);
+    action = matmul(equal(rank, top) * (1.0 / min(top, 1.0)), candidates);
+  }
+  const Value share = action + 0.5;
+  const Value from_low = (1.0 - share) * graph.weight("policy_lows");
+  return from_low + share * graph.weight("policy_highs");
 }
 
 }  // namespace inlier

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "inlier/agents/sac_backend.hpp"
-#include "inlier/kernels/duo.hpp"
 #include "inlier/kernels/gaussian.hpp"
+#include "inlier/kernels/worker_pair.hpp"
 
 namespace inlier {
 namespace {
@@ -69,22 +69,22 @@ class FusedSac final : public SacBackend {
         critics_{Critic(networks, batch, precision), Critic(networks, batch, precision)},
         actor_transposed_(now_.pass.make_transposed()),
         d_actions_(networks.actions, batch),
-        duo_(threads) {}
+        pair_(threads) {}
 
   SacLosses update(SacNetworks& networks, const SacBatch& batch) override {
     temperature_ = networks.temperature();
-    const int parts = duo_.parts();
+    const int parts = pair_.parts();
     const int m = networks.actions;
-    duo_.run(parts, [&](int part) {
+    pair_.run(parts, [&](int part) {
       const Range range = Range::piece(size_, part, parts);
       next_.sample(networks, batch.next, batch.noise.slice_rows(m, m), range);
       now_.sample(networks, batch.taken, batch.noise.slice_rows(0, m), range);
     });
-    duo_.run(2, [&](int k) { evaluate_critic(networks, k); });
-    duo_.run(2, [&](int k) { update_critic(networks, batch, k); });
-    duo_.run(parts,
-             [&](int part) { actor_backward(networks, batch, Range::piece(size_, part, parts)); });
-    duo_.run(parts, [&](int part) {
+    pair_.run(2, [&](int k) { evaluate_critic(networks, k); });
+    pair_.run(2, [&](int k) { update_critic(networks, batch, k); });
+    pair_.run(parts,
+              [&](int part) { actor_backward(networks, batch, Range::piece(size_, part, parts)); });
+    pair_.run(parts, [&](int part) {
       now_.pass.weight_gradient(batch.taken, networks.actor.gradient.data(), part, parts,
                                 [&](int first, int last) { networks.actor.apply(first, last); });
     });
@@ -184,7 +184,7 @@ class FusedSac final : public SacBackend {
   std::array<Critic, 2> critics_;
   MlpPass::Transposed actor_transposed_;
   Table d_actions_;
-  kernels::Duo duo_;
+  kernels::WorkerPair pair_;
 };
 
 }  // namespace

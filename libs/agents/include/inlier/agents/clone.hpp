@@ -14,6 +14,7 @@ namespace inlier {
 class Clone final : public Agent {
  public:
   struct Options {
+    static constexpr Traits kTraits{.only_imitates = true};
     std::vector<int> hidden = {64, 64};
     std::optional<std::int64_t> updates;
     void keys(Keys& key);

@@ -50,7 +50,9 @@ class MixtureQ final : public Policy {
 
   [[nodiscard]] int window() const override { return window_; }
   void act(const History& history, Rows actions) override;
-  [[nodiscard]] Script script() const override;
+  [[nodiscard]] graph::Value describe(graph::Value rows) const override;
+  /// describe(), in a graph that holds the weights already.
+  static graph::Value describe_trained(graph::Value rows);
 
  private:
   std::span<const Conditional> try_group(std::span<const float> state,

@@ -26,14 +26,10 @@ class Polish final : public Agent {
 
   static constexpr int kLanes = 32;
 
-  /// d_next: [lanes, n]. Adds to d_rows, which is laid out as the history's whole window.
-  using PullBack =
-      std::function<void(const History& history, const Matrix& d_next, Matrix& d_rows)>;
-
   /// An environment whose episodes last `options.steps`, and the slopes of its dynamics.
   struct Model {
     std::function<std::unique_ptr<Environment>(int lanes)> environment;
-    PullBack pull_back;
+    Dynamics::PullBack pull_back;
   };
 
   /// What the environments pay: `reward`, which may read two rows, less the `penalty` of the next

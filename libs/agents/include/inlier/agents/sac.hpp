@@ -17,6 +17,7 @@ class Sac final : public Agent {
   /// The open ones depend on whether steps come from a world model, where they are cheap, or from
   /// the plant itself.
   struct Options {
+    static constexpr Traits kTraits{.refinable = true};
     std::vector<int> hidden = {64, 64};
     int batch = 128;
     std::optional<std::int64_t> updates;

@@ -8,8 +8,8 @@
 
 #include "inlier/core/dataset.hpp"
 #include "inlier/core/environment.hpp"
+#include "inlier/core/graph.hpp"
 #include "inlier/core/metrics.hpp"
-#include "inlier/core/script.hpp"
 
 namespace inlier {
 
@@ -21,10 +21,17 @@ class Policy {
   [[nodiscard]] virtual int window() const = 0;
   /// actions: [lanes, m], in the log's units and within bounds.
   virtual void act(const History& history, Rows actions) = 0;
-  /// Defines `policy_act(self, states: Tensor, actions: Tensor) -> Tensor`, the same as act():
-  /// finite float32 [B, W, n + d] and [B, W - 1, m] give [B, m]. Angles may come unwrapped.
-  [[nodiscard]] virtual Script script() const = 0;
+  /// Called once a lane has begun an episode, for a policy that remembers more than its window.
+  virtual void begin(const History& /*history*/, int /*lane*/) {}
+  /// The same as act(), for every export. rows: [W, n + d + m], finite and oldest first; the newest
+  /// repeats the last action, and angles may come unwrapped. Returns [1, m].
+  [[nodiscard]] virtual graph::Value describe(graph::Value rows) const = 0;
 };
+
+/// A copy of a policy as it stands: a graph whose function `act` is its describe().
+graph::Graph graph_of(const Policy& policy, const Spec& spec);
+/// The rows of history that such a graph reads.
+int window_of(const graph::Graph& policy);
 
 /// A function as a policy, for baselines and probes. It cannot be exported.
 class FunctionPolicy final : public Policy {
@@ -37,7 +44,7 @@ class FunctionPolicy final : public Policy {
 
   [[nodiscard]] int window() const override { return window_; }
   void act(const History& history, Rows actions) override { act_(history, actions); }
-  [[nodiscard]] Script script() const override { return {}; }
+  [[nodiscard]] graph::Value describe(graph::Value rows) const override;
 
  private:
   Act act_;
@@ -65,6 +72,14 @@ class Agent : public Learner {
   virtual Policy& policy() = 0;
   /// The values that it chose for keys that were left open, as an object.
   [[nodiscard]] virtual Json choices() const;
+};
+
+/// What a kind declares of itself, so that no code needs to know its name.
+struct Traits {
+  bool has_slopes = false;  ///< A world model whose members give Dynamics::pull_back().
+  /// An agent whose network is worth refining by back-propagation through the world model.
+  bool refinable = false;
+  bool only_imitates = false;  ///< An agent that never looks at the reward.
 };
 
 /// How the weight on Outcome::penalty moves during training.

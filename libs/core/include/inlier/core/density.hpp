@@ -3,10 +3,10 @@
 #include <span>
 
 #include "inlier/core/checkpoint.hpp"
+#include "inlier/core/graph.hpp"
 #include "inlier/core/json.hpp"
 #include "inlier/core/matrix.hpp"
 #include "inlier/core/rng.hpp"
-#include "inlier/core/script.hpp"
 
 namespace inlier {
 
@@ -19,8 +19,8 @@ class Density : public Stateful {
   /// points: [B, d]. out: [B], in nats; finite however far a finite point lies from the data.
   virtual void log_density(ConstRows points, std::span<float> out) const = 0;
 
-  /// Defines `density_log(self, points: Tensor) -> Tensor`, the same as log_density().
-  [[nodiscard]] virtual Script script() const = 0;
+  /// The same as log_density(), for every export: from one point, [1, d], to [1, 1].
+  [[nodiscard]] virtual graph::Value describe(graph::Value point) const = 0;
 
   /// The values that fit() chose for keys that were left open, as an object.
   [[nodiscard]] virtual Json choices() const = 0;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -35,15 +36,27 @@ class Environment : public Stateful {
   virtual void step(const History& history, Rng& rng, Outcome& outcome) = 0;
 };
 
-/// A world model. It is const, so environments and planners can share one.
+/// A world model's one-step forecast. It is const, so environments and planners can share one.
 class Dynamics {
  public:
+  /// Carries a derivative back through predict(). d_next: [lanes, n]. It adds to d_rows, which is
+  /// laid out as the history's whole window.
+  using PullBack =
+      std::function<void(const History& history, const Matrix& d_next, Matrix& d_rows)>;
+
   virtual ~Dynamics() = default;
   [[nodiscard]] virtual int window() const = 0;
   /// next: [count, n], the observations that follow the newest row in the lanes from `first_lane`
   /// on, with angles wrapped.
   virtual void predict(const History& history, int first_lane, Rows next) const = 0;
+  /// Empty unless its kind declares Traits::has_slopes. It borrows from this model.
+  [[nodiscard]] virtual PullBack pull_back(int /*lanes*/) const { return nullptr; }
+  /// The multiplications in one forecast, or 0 if it costs no more than a linear model.
+  [[nodiscard]] virtual std::int64_t cost() const { return 0; }
 };
+
+/// The rows of history that serve all of these.
+int longest_window(std::span<const std::shared_ptr<const Dynamics>> members);
 
 /// The reward of each lane's newest row. next: [lanes, n + d].
 using Reward = std::function<void(const History& history, ConstRows next, std::span<float> reward)>;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "inlier/core/dataset.hpp"
+#include "inlier/core/graph.hpp"
 #include "inlier/core/history.hpp"
-#include "inlier/core/script.hpp"
 
 namespace inlier {
 
@@ -25,8 +25,12 @@ class Encoder {
   /// Adds to `d_rows` what a derivative by the encoded rows implies.
   void pull_back(std::span<const float> rows, const float* d_encoded, float* d_rows) const;
 
-  /// Defines `PREFIX_encode(self, rows: Tensor) -> Tensor`, over the last dimension.
-  [[nodiscard]] Script script(const std::string& prefix) const;
+  /// Keeps sums and differences finite for any finite input.
+  static constexpr float kMostEncoded = 1e4F;
+  /// `PREFIX_source`, `PREFIX_centre` and `PREFIX_scale`.
+  [[nodiscard]] Archive weights(const std::string& prefix) const;
+  /// encode(), in a graph that holds those weights.
+  static graph::Value describe(graph::Value rows, const std::string& prefix);
 
  private:
   int width_;
@@ -56,12 +60,14 @@ class Features {
   /// Adds to `d_rows` what a derivative by the features implies, where no block is clipped.
   void pull_back(std::span<const float> rows, std::span<const float> d_features, float* d_rows);
 
-  /// Defines `features_of(self, states: Tensor, actions: Tensor) -> Tensor`.
-  [[nodiscard]] Script script() const;
+  /// Their names start with `features_`.
+  [[nodiscard]] Archive weights() const;
+  /// encode(), from a window to [1, size()], in a graph that holds those weights.
+  static graph::Value describe(graph::Value rows, int state_size);
 
  private:
   /// `gain` times the distance from a target.
-  struct Miss {
+  struct TrackingError {
     Target target;
     float gain;
     [[nodiscard]] float in(std::span<const float> row) const;
@@ -72,7 +78,7 @@ class Features {
   Encoder encoder_;
   int width_;
   int window_;
-  std::vector<Miss> misses_;
+  std::vector<TrackingError> errors_;
   std::vector<int> block_edges_;  // In rows back from the newest.
   std::vector<float> scale_;
   std::vector<float> recalled_;

@@ -10,6 +10,7 @@
 #include "inlier/core/density.hpp"
 #include "inlier/core/error.hpp"
 #include "inlier/core/keys.hpp"
+#include "inlier/core/world_model.hpp"
 
 namespace inlier {
 
@@ -22,12 +23,16 @@ class Catalog {
   struct Recipe {
     std::function<std::unique_ptr<Product>(Args...)> make;
     double discount = Problem().discount;  ///< An agent's own: `Options::kDiscount`, if it has one.
+    Traits traits;                         ///< `Options::kTraits`, if it has them.
+    /// Otherwise its code may change with no new release, and its results follow the program.
+    bool built_in = false;
   };
 
   struct Kind {
     std::string name;
     std::string summary;
     std::function<Recipe(Keys&)> read;
+    bool built_in = false;
   };
 
   /// Adds a class that has `Options` and a constructor from (Options, Args...).
@@ -52,6 +57,7 @@ class Catalog {
            if constexpr (requires { Options::kDiscount; }) {
              recipe.discount = Options::kDiscount;
            }
+           if constexpr (requires { Options::kTraits; }) recipe.traits = Options::kTraits;
            return recipe;
          }});
   }
@@ -61,10 +67,18 @@ class Catalog {
     keys("kind", kind, "Which one");
     std::vector<std::string> names;
     for (const Kind& known : kinds_) {
-      if (known.name == kind) return known.read(keys);
       names.push_back(known.name);
+      if (known.name != kind) continue;
+      Recipe recipe = known.read(keys);
+      recipe.built_in = known.built_in;
+      return recipe;
     }
     throw InputError("{}: unknown kind '{}'. {}", keys.path_of("kind"), kind, suggest(kind, names));
+  }
+
+  /// Says that the kinds so far are inlier's own.
+  void mark_built_in() {
+    for (Kind& known : kinds_) known.built_in = true;
   }
 
   [[nodiscard]] const std::vector<Kind>& kinds() const { return kinds_; }
@@ -78,10 +92,12 @@ struct Registry {
   using Agents = Catalog<Agent, const Problem&, Rng>;
   using Environments = Catalog<Environment, int /* lanes */>;
   using Densities = Catalog<Density>;
+  using WorldModels = Catalog<WorldModel, const ModelContext&>;
 
   Agents agents;
   Environments environments;
   Densities densities;
+  WorldModels world_models;
 };
 
 }  // namespace inlier

@@ -42,6 +42,18 @@ class MissingColumn : public InputError {
 Logs read_logs(const DataOptions& options, const std::filesystem::path& base_folder,
                const std::optional<std::string>& reward_column = std::nullopt);
 
+/// The end of some logs, as it stands.
+struct LastRows {
+  /// [count, n + d + m], oldest first: at least one, and all of the last episode. A value that is
+  /// missing or has failed is not a number.
+  Matrix rows;
+  double interval = 0;  ///< As in a Dataset.
+};
+
+/// Up to `count` rows. Unlike read_logs(), it drops no row for its values.
+LastRows read_last_rows(const DataOptions& options, const std::filesystem::path& base_folder,
+                        int count);
+
 /// {"rows", "episodes", "transitions", "terminated" (episodes), "interval" (seconds, or null),
 /// "dropped", "cuts"}
 Json describe_data(const Logs& logs);

@@ -23,7 +23,9 @@ class GmmDensity final : public Density {
 
   void fit(ConstRows points, std::span<const double> periods, Rng& rng) override;
   void log_density(ConstRows points, std::span<float> out) const override;
-  [[nodiscard]] Script script() const override;
+  [[nodiscard]] graph::Value describe(graph::Value point) const override;
+  /// describe(), in a graph that holds the weights already.
+  static graph::Value describe_fitted(graph::Value point);
   [[nodiscard]] Json choices() const override;
   void checkpoint(Checkpoint& keep) override { keep("mixture", mixture_); }
 

@@ -38,7 +38,7 @@ class Kde final : public Density {
   /// Thread-safe. A point that is not finite gets minus infinity.
   void log_density(ConstRows points, std::span<float> out) const override;
   /// Holds every point that was fitted.
-  [[nodiscard]] Script script() const override;
+  [[nodiscard]] graph::Value describe(graph::Value point) const override;
   [[nodiscard]] Json choices() const override;
   void checkpoint(Checkpoint& keep) override;
 

@@ -46,9 +46,13 @@ class Region : public Stateful {
   /// Whether a map answers in place of the density, as it does up to three dimensions.
   [[nodiscard]] bool is_mapped() const;
 
-  /// Defines `region_covers(self, states: Tensor) -> Tensor`: bool [B], the opposite of `outside`.
-  /// It holds logged rows only for a KDE above three dimensions.
-  [[nodiscard]] Script script() const;
+  /// The opposite of `outside`, from one state [1, n + d] to [1, 1]. It holds logged rows only for
+  /// a KDE above three dimensions.
+  [[nodiscard]] graph::Value describe(graph::Value state) const;
+  /// describe(), in a graph that holds the region's weights already. `log_density` serves where
+  /// those have no map.
+  static graph::Value describe_fitted(graph::Value state,
+                                      const std::function<graph::Value(graph::Value)>& log_density);
 
   /// `on`, `threshold`, `margin` and the density's own choices, as config keys.
   [[nodiscard]] Json choices() const;

@@ -6,7 +6,7 @@
 
 #include "inlier/core/dataset.hpp"
 #include "inlier/core/environment.hpp"
-#include "inlier/envs/mismatch.hpp"
+#include "inlier/envs/actuator_faults.hpp"
 
 namespace inlier {
 
@@ -29,10 +29,11 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
 Starts with_drawn_setpoints(Starts starts, const Spec& spec);
 
 /// The parts of a learned environment.
-struct WorldModel {
+struct LearnedPlant {
   /// Of `starts`, `reward` and `logs`. `members` and `termination` see those of Spec::plant().
   Spec spec;
-  /// Lanes are shared out among the members, so that rollouts carry their disagreement.
+  /// Lanes are shared out among the members, so that rollouts carry their disagreement. With
+  /// fewer lanes than members, each episode draws its member.
   std::vector<std::shared_ptr<const Dynamics>> members;
   Reward reward;
   Starts starts;
@@ -42,15 +43,15 @@ struct WorldModel {
   Reward termination;
   /// Where the disturbances come from. Without it, they stay as they are.
   std::shared_ptr<const Dataset> logs;
-  Mismatch::Options mismatch;
+  ActuatorFaults::Options faults;
   /// The chance that a step is followed by new set-points.
   double setpoint_change = 0;
 };
 
 /// Observations are held within their logged range, widened by a quarter on each side. A lane
 /// whose prediction is not finite is truncated where it stands, with a reward that is not a number.
-/// A caller that needs to know the hidden faults gives its own `mismatch`.
-std::unique_ptr<Environment> make_model_environment(WorldModel model, int lanes,
-                                                    std::shared_ptr<Mismatch> mismatch = nullptr);
+/// A caller that needs to know the hidden faults gives its own `faults`.
+std::unique_ptr<Environment> make_model_environment(
+    LearnedPlant model, int lanes, std::shared_ptr<ActuatorFaults> faults = nullptr);
 
 }  // namespace inlier

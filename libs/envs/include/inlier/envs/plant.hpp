@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "inlier/core/environment.hpp"
-#include "inlier/envs/controller.hpp"
+#include "inlier/envs/logging_controller.hpp"
 
 namespace inlier {
 
@@ -24,7 +24,7 @@ class Plant {
   /// out: [n + d], with angles wrapped.
   virtual void observe(std::span<const double> state, Rng& rng, std::span<float> out) const = 0;
   /// What runs one logged episode.
-  [[nodiscard]] virtual std::unique_ptr<Controller> controller() const {
+  [[nodiscard]] virtual std::unique_ptr<LoggingController> controller() const {
     return random_controller(spec());
   }
 };
@@ -33,6 +33,6 @@ class Plant {
 std::unique_ptr<Environment> simulate(std::shared_ptr<const Plant> plant, int lanes);
 
 /// A simulated plant's own controller, for one episode. Any other environment gets random actions.
-std::unique_ptr<Controller> logging_controller(const Environment& environment);
+std::unique_ptr<LoggingController> logging_controller(const Environment& environment);
 
 }  // namespace inlier

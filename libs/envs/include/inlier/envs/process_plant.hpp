@@ -70,7 +70,7 @@ class ProcessPlant final : public Plant {
   [[nodiscard]] std::vector<double> start(std::int64_t episode, Rng& rng) const override;
   double step(std::span<double> state, std::span<const float> action, Rng& rng) const override;
   void observe(std::span<const double> state, Rng& rng, std::span<float> out) const override;
-  [[nodiscard]] std::unique_ptr<Controller> controller() const override;
+  [[nodiscard]] std::unique_ptr<LoggingController> controller() const override;
 
  private:
   Process process_;

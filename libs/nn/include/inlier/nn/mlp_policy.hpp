@@ -16,7 +16,9 @@ class MlpPolicy final : public Policy {
   [[nodiscard]] int window() const override { return features_.window(); }
   /// Allocates only when the number of lanes changes.
   void act(const History& history, Rows actions) override;
-  [[nodiscard]] Script script() const override;
+  [[nodiscard]] graph::Value describe(graph::Value rows) const override;
+  /// describe(), in a graph that holds the weights already.
+  static graph::Value describe_trained(graph::Value rows);
 
  private:
   Features features_;
@@ -27,10 +29,10 @@ class MlpPolicy final : public Policy {
   kernels::MlpPass pass_;
 };
 
-/// The network in an MlpPolicy's script.
+/// The network in an MlpPolicy's graph.
 struct PolicyWeights {
-  /// Nothing for another kind of policy.
-  static std::optional<PolicyWeights> of(const Script& script);
+  /// Nothing for any other policy, even one that only adds a step to such a network.
+  static std::optional<PolicyWeights> of(const graph::Graph& policy);
 
   kernels::Mlp mlp;
   kernels::Buffer values;

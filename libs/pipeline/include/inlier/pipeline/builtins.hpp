@@ -4,7 +4,7 @@
 
 namespace inlier {
 
-/// Every built-in agent, environment and density. Add your own to it.
+/// Every built-in agent, environment, density and world model. Add your own to it.
 Registry builtins();
 
 }  // namespace inlier

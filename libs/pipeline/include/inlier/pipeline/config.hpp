@@ -10,20 +10,10 @@
 #include "inlier/core/registry.hpp"
 #include "inlier/core/settings.hpp"
 #include "inlier/data/options.hpp"
-#include "inlier/envs/penalised.hpp"
-#include "inlier/pipeline/control_options.hpp"
-#include "inlier/world_model/ensemble_trainer.hpp"
+#include "inlier/task/penalty.hpp"
+#include "inlier/task/task_options.hpp"
 
 namespace inlier {
-
-/// The config's `dynamics` object: an LSTM ensemble, or a TorchScript file.
-struct DynamicsOptions {
-  std::string kind = "lstm";
-  EnsembleTrainer::Options lstm;
-  std::string file;
-  std::optional<int> window;
-  void keys(Keys& key);
-};
 
 /// The config's `rollouts` object: the episodes that an agent learns from.
 struct RolloutOptions {
@@ -52,13 +42,11 @@ struct Config {
   std::optional<Registry::Environments::Recipe> env;
 
   DataOptions data;
-  std::string reward;  ///< An expression; empty where the reward is logged.
-  std::optional<std::string> reward_column;
-  ControlOptions control;
+  TaskOptions task;
   RegionOptions region;
   Registry::Densities::Recipe density;
   PenaltyOptions penalty;
-  DynamicsOptions dynamics;
+  Registry::WorldModels::Recipe dynamics;
   RolloutOptions rollouts;
   Polish::Options polish;
 };

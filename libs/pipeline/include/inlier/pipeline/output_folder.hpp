@@ -10,7 +10,7 @@
 namespace inlier {
 
 /// The version of a run folder's layout.
-inline constexpr int kFolderFormat = 1;
+inline constexpr int kFolderFormat = 2;
 
 /// A folder of results, locked while this lives. It knows which of its files are ours, and never
 /// overwrites another. An earlier, different result is first copied to `earlier/N/`.
@@ -19,9 +19,10 @@ class OutputFolder {
   using Note = std::function<void(const std::string&)>;
 
   /// `names` are the files and folders that may be written, and `key` stands for all that decides
-  /// their contents. Throws InputError if one is someone else's, or the folder is in use.
+  /// their contents. Throws InputError if one is someone else's, or the folder is in use. It also
+  /// does where the result would take the place of another that has the file `spared`.
   OutputFolder(std::filesystem::path path, const std::vector<std::string>& names, std::string key,
-               Note note);
+               Note note, const std::string& spared = "");
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path checkpoints() const { return path_ / "checkpoints"; }

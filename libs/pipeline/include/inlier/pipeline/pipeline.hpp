@@ -45,7 +45,7 @@ struct EvaluateOptions {
   std::string count;
 };
 
-/// Scores the policy.pt in a run's folder. It needs nothing outside that folder.
+/// Scores the controller in a run's folder. It needs nothing outside that folder.
 Json evaluate(const std::filesystem::path& folder, const EvaluateOptions& options,
               const Registry& registry);
 

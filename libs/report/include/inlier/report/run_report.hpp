@@ -52,6 +52,8 @@ struct RunReport {
   std::vector<report::Headline> headlines;
   std::vector<std::string> notes;
   std::vector<Score> scores;
+  /// For each reading: its name, its logged range and its valid range.
+  std::vector<std::vector<std::string>> valid_readings;
 
   std::shared_ptr<const Dataset> logs;  ///< Null in on-line runs.
   /// states: [B, n + d]. A depth above 0 is penalised; `outside` is out of the data.

@@ -41,8 +41,8 @@ class BestPolicy final : public Stateful {
 
   /// The best has the highest reward less penalty. Adds curves under `group`.
   void consider(Policy& policy, Metrics& metrics, const std::string& group = "eval");
-  /// Throws if no policy with a finite score was considered.
-  [[nodiscard]] const Script& script() const;
+  /// As graph_of() gives it. Throws if no policy with a finite score was considered.
+  [[nodiscard]] const graph::Graph& policy() const;
 
   void checkpoint(Checkpoint& keep) override;
 
@@ -51,7 +51,7 @@ class BestPolicy final : public Stateful {
   int lanes_;
   Rng rng_;
   double value_ = -HUGE_VAL;
-  Script script_;
+  graph::Graph policy_;
 };
 
 }  // namespace inlier

@@ -16,6 +16,7 @@ namespace inlier {
 class EnsembleTrainer final : public Learner {
  public:
   struct Options {
+    static constexpr Traits kTraits{.has_slopes = true};
     std::optional<int> units;
     std::optional<int> window;
     int members = 5;

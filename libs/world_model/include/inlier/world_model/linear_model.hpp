@@ -16,6 +16,7 @@ class LinearModel final : public Dynamics {
 
   [[nodiscard]] int window() const override { return window_; }
   void predict(const History& history, int first_lane, Rows next) const override;
+  [[nodiscard]] PullBack pull_back(int lanes) const override;
 
   [[nodiscard]] const Encoder& encoder() const { return encoder_; }
 
@@ -25,6 +26,9 @@ class LinearModel final : public Dynamics {
   /// [n, count]
   [[nodiscard]] Matrix change(kernels::ConstView encoded) const;
   void advance(const History& history, int first_lane, const Matrix& change, Rows next) const;
+  /// Likewise for pull_back(). `d_encoded` holds the slopes of what a model adds to the change.
+  void pull_back(const History& history, const Matrix& d_next, Matrix d_encoded,
+                 Matrix& d_rows) const;
 
   void checkpoint(Checkpoint& keep);
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "inlier/kernels/lstm.hpp"
@@ -16,6 +18,10 @@ class LstmModel final : public Dynamics {
 
   [[nodiscard]] int window() const override { return linear.window(); }
   void predict(const History& history, int first_lane, Rows next) const override;
+  [[nodiscard]] PullBack pull_back(int lanes) const override;
+  [[nodiscard]] std::int64_t cost() const override {
+    return is_linear() ? 0 : static_cast<std::int64_t>(window()) * lstm.size;
+  }
   /// Where the LSTM never beat the linear model its head is still zero, and it is not run.
   [[nodiscard]] bool is_linear() const;
   void checkpoint(Checkpoint& keep);
@@ -24,19 +30,6 @@ class LstmModel final : public Dynamics {
   kernels::Lstm lstm;
   kernels::Buffer parameters;
   Vector output_scale;  ///< [n]: from the LSTM's outputs to the log's units.
-};
-
-/// Carries a derivative back through one step of an LstmModel, for a fixed number of lanes.
-class LstmPullBack {
- public:
-  LstmPullBack(std::shared_ptr<const LstmModel> model, int lanes);
-
-  /// d_next: [lanes, n]. Adds to d_rows, which is laid out as the history's whole window.
-  void operator()(const History& history, const Matrix& d_next, Matrix& d_rows);
-
- private:
-  std::shared_ptr<const LstmModel> model_;
-  kernels::LstmPass pass_;
 };
 
 /// Models of one shape, each fitted on its own fold, with the noise that they leave unexplained.
@@ -49,8 +42,8 @@ struct Ensemble {
   std::vector<std::shared_ptr<LstmModel>> smoothed;
   Matrix residuals;  ///< [count, n]: centred one-step errors on held-out rows.
 
-  /// Everything in dynamics.pt: `forward`, which is the members' mean.
-  [[nodiscard]] Script script() const;
+  /// The bytes of dynamics.pt, whose `forward` is the members' mean, and of dynamics.safetensors.
+  [[nodiscard]] std::map<std::string, std::string> files() const;
   /// The members in a dynamics.safetensors, which holds no residuals.
   static Ensemble from_export(const Archive& archive);
   /// It restores into an empty Ensemble.

@@ -1,0 +1,1 @@
+inlier_library(controller PUBLIC inlier::core PRIVATE inlier::kernels)

@@ -1,0 +1,105 @@
+#include "model_stages.hpp"
+
+#include "inlier/report/text.hpp"
+#include "inlier/verdict/forecast_quality.hpp"
+#include "inlier/verdict/goal_check.hpp"
+
+namespace inlier {
+namespace {
+
+struct FittedDynamics {
+  WorldModel& model;
+  Metrics metrics;
+  std::string choices;
+
+  void checkpoint(Checkpoint& keep) {
+    model.checkpoint(keep);
+    keep("metrics", metrics);
+    keep("choices", choices);
+  }
+};
+
+}  // namespace
+
+void judge_coverage(const PreparedLogs& logs, const FittedModels& models, Verdict& verdict,
+                    Json& summary) {
+  check_goal(models, logs.learnable, verdict);
+  if (logs.task.spec.setpoints.empty()) return;
+  summary["setpoints_covered"] =
+      check_setpoints(logs.task, *models.region, logs.learnable, verdict);
+}
+
+std::string ModelStages::fit_dynamics() {
+  WorldModel& model = *models_.dynamics;
+  FittedDynamics fitted{model};
+  const auto fit = [&](const TrainOptions& options) {
+    model.fit(*logs_.data, logs_.split, rng("dynamics"),
+              [&](Learner& learner) { fitted.metrics = train(learner, options); });
+    fitted.choices = model.choices().dump();
+  };
+  const bool built_in = config_.dynamics.built_in;
+  std::string key;
+  if (const std::optional<std::uint64_t> given = model.given()) {
+    fit({});
+    key = key_of(with_code({*given, models_.window()}, built_in));
+  } else {
+    key = writer_.stages.run(
+        "dynamics", with_code({logs_.inputs, config_.resolved["dynamics"]}, built_in), fitted, fit);
+    // Its code goes on running in the later stages, and may have changed although its fit has not.
+    if (!built_in) key = key_of(with_code(key, built_in));
+  }
+  writer_.record_choices("dynamics", Json::parse(fitted.choices));
+  writer_.record_curves(fitted.metrics);
+  writer_.files.merge(model.files());
+  return key;
+}
+
+std::string ModelStages::dynamics() {
+  std::string key = fit_dynamics();
+  RunReport& report = writer_.report;
+  const ForecastQuality quality(models_, logs_.split);
+  quality.judge(report.verdict);
+  report.forecasts = quality.examples;
+  report.forecast_errors = quality.errors;
+  report.headlines = {
+      {"Forecast error", report::percent(quality.ratio),
+       fmt::format("of that of assuming no change, {} steps ahead", quality.judged_steps)}};
+  writer_.summary["forecast_rmse"] = quality.json(logs_.data->spec);
+  models_.usual_errors = quality.usual;
+
+  Task& task = models_.task;
+  std::ranges::move(task.keep_within_limits(quality.short_term), std::back_inserter(report.notes));
+  for (const Limit& limit : task.limits)
+    writer_.summary["limit_margins"][task.spec.observations[limit.observation].name] = limit.margin;
+  writer_.stages.lap("dynamics");
+  return key;
+}
+
+std::string ModelStages::density() {
+  Region& region = *models_.region;
+  const bool built_in = config_.density.built_in;
+  const std::string key = writer_.stages.run(
+      "density", with_code({logs_.inputs, config_.resolved["density"]}, built_in), region,
+      [&](const TrainOptions&) { region.fit(*logs_.data, logs_.split, rng("density")); });
+  judge_coverage(logs_, models_, writer_.report.verdict, writer_.summary);
+  writer_.record_choices("density", region.choices());
+  writer_.summary["region"] = region.figures();
+  writer_.report.region_columns = region.columns();
+  writer_.report.region = std::bind_front(&Region::measure, models_.region);
+  writer_.stages.lap("density");
+  return built_in ? key : key_of(with_code(key, built_in));
+}
+
+std::string ModelStages::outcomes() {
+  LearnedOutcomes& outcomes = models_.outcomes;
+  if (!outcomes.reward && !outcomes.termination) return "";
+  return writer_.stages.run("outcomes", logs_.inputs_with_rewards, outcomes,
+                            [&](const TrainOptions&) {
+                              for (auto* model : {&outcomes.reward, &outcomes.termination}) {
+                                if (*model)
+                                  (*model)->fit(*logs_.data, logs_.learnable, rng("outcomes"));
+                              }
+                            });
+}
+
+}  // namespace inlier

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "prepared_logs.hpp"
+#include "run_writer.hpp"
+
+namespace inlier {
+
+/// The stages that fit `models`. Each returns the fingerprint of its result.
+class ModelStages {
+ public:
+  ModelStages(const Config& config, const PreparedLogs& logs, FittedModels& models,
+              RunWriter& writer)
+      : config_(config), logs_(logs), models_(models), writer_(writer) {}
+
+  /// Also judges its forecasts, and sets the limits' margins from their errors.
+  std::string dynamics();
+  /// Also judges whether the logs cover the task.
+  std::string density();
+  /// Empty unless the reward or the ends of episodes are learned from the logs.
+  std::string outcomes();
+
+ private:
+  [[nodiscard]] Rng rng(std::string_view stage) const { return Rng(config_.seed).fork(stage); }
+  std::string fit_dynamics();
+
+  const Config& config_;
+  const PreparedLogs& logs_;
+  FittedModels& models_;
+  RunWriter& writer_;
+};
+
+/// What the fitted region says of the task, in `verdict` and in `summary`.
+void judge_coverage(const PreparedLogs& logs, const FittedModels& models, Verdict& verdict,
+                    Json& summary);
+
+}  // namespace inlier

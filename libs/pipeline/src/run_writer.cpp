@@ -1,0 +1,162 @@
+#include "run_writer.hpp"
+
+#include "deployment.hpp"
+#include "format_1.hpp"
+#include "inlier/export/torchscript.hpp"
+#include "inlier/report/text.hpp"
+#include "inlier/train/metrics_files.hpp"
+
+namespace inlier {
+namespace {
+
+const std::vector<std::string> kOutputs = {
+    "checkpoints",        "config.json",       "summary.json",        "report.html",
+    "metrics.csv",        "tensorboard",       "policy.pt",           "dynamics.pt",
+    "policy.safetensors", "world.safetensors", "dynamics.safetensors"};
+
+// The run's config.json lies elsewhere than the one given, so its paths move with it.
+void rebase_paths(Json& paths, const std::filesystem::path& from, const std::filesystem::path& to) {
+  for (Json& path : paths) {
+    const std::filesystem::path given = path.get<std::string>();
+    if (given.is_absolute()) continue;
+    const auto whole = (std::filesystem::weakly_canonical(from) / given).lexically_normal();
+    path = whole.lexically_relative(std::filesystem::canonical(to)).string();
+  }
+}
+
+}  // namespace
+
+void Trained::checkpoint(Checkpoint& keep) {
+  int window = keep.restoring() ? 0 : window_of(policy);
+  keep("window", window);
+  if (keep.has("script")) {
+    Archive weights;
+    keep("script.data", weights);
+    policy = format_1::trained_policy(weights, window, width);
+  } else {
+    keep("policy", policy);
+  }
+  keep("metrics", metrics);
+  keep("unit", unit);
+  keep("choices", choices);
+}
+
+std::string reason_for(const std::string& key) {
+  static const std::map<std::string, std::string> reasons = {
+      {"dynamics.window",
+       "The shortest whose linear model forecasts held-out rows about as well as the best"},
+      {"dynamics.units", "From the number of columns"},
+      {"dynamics.updates",
+       "From the number of rows; each member stops early if its forecasts get worse"},
+      {"density.on", "Every observation"},
+      {"density.bandwidth", "In whitened coordinates"},
+      {"density.threshold", "Low enough to keep nearly all held-out rows"},
+      {"density.margin", "In bandwidths; it keeps the policy off the data's edge"},
+      {"rollouts.action_offset",
+       "Used where the reward has a target, so that the policy learns to cancel an offset"},
+      {"rollouts.history",
+       "The model's window, or enough to find an offset where the reward has a target"},
+      {"rollouts.steps", "From the policy's history"},
+      {"rollouts.trim",
+       "Used where the reward has a target, unless it makes the validation score worse"},
+      {"polish.updates",
+       "From the number of columns, where the world model and the penalty have slopes"},
+      {"rollouts.action_delay",
+       "A sixteenth of the window; it leaves the policy a margin against oscillation"},
+      {"polish.rate", "From the policy's window"},
+      {"polish.steps", "From the policy's window"},
+      {"agent.updates", "From the number of columns"},
+      {"penalty.size", "From the span of the logged rewards"},
+      {"penalty.move_cost", "From how smooth the logged actions are"}};
+  return reasons.contains(key) ? reasons.at(key) : "The default for this kind of run";
+}
+
+RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesystem::path& out,
+                     const Session& session, Makes makes)
+    : folder(out, kOutputs, key_of(Json{config.resolved, inputs, session.hardware.device}),
+             session.on_note, makes == Makes::models ? "policy.pt" : ""),
+      stages(folder.checkpoints(), session),
+      summary({{"format", kFolderFormat}}),
+      config_(config),
+      resolved_(config.resolved) {
+  for (const char* key : {"/data/files", "/data/join", "/dynamics/file"}) {
+    const Json::json_pointer place(key);
+    if (resolved_.contains(place) && !resolved_[place].is_null())
+      rebase_paths(resolved_[place], config.folder, out);
+  }
+}
+
+Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestPolicy best) {
+  Trained trained{.width = problem.spec.width()};
+  const Json all_inputs = with_code(
+      {inputs, config_.resolved["agent"], config_.discount, config_.seed}, config_.agent.built_in);
+  stages.run("agent", all_inputs, trained, [&](TrainOptions options) {
+    const std::unique_ptr<Agent> agent =
+        config_.agent.make(problem, Rng(config_.seed).fork("agent"));
+    const auto is_bounded = [](const Variable& action) { return action.max_change > 0; };
+    if (agent->policy().window() < 2 && std::ranges::any_of(problem.spec.actions, is_bounded))
+      throw InputError("max_change: this agent's policy does not see its last action.");
+    options.also_saved = &best;
+    options.evaluate = [&](Metrics& metrics) { best.consider(agent->policy(), metrics); };
+    options.on_point = [&](const Metrics& metrics) {
+      stages.detail = "return " + report::number(metrics.find("eval/mean_reward")->values.back());
+      write_curves(metrics);
+    };
+    Metrics metrics = train(*agent, options);
+    trained = {best.policy(), std::move(metrics), std::string(agent->progress().unit),
+               agent->choices().dump(), trained.width};
+  });
+  record_choices("agent", Json::parse(trained.choices));
+  record_curves(trained.metrics);
+  report.step_unit = trained.unit;
+  return trained;
+}
+
+void RunWriter::export_controller(Controller controller) {
+  controller.nameplate.verdict = to_string(report.verdict.status());
+  files["policy.pt"] = exports::torchscript(controller);
+  files["policy.safetensors"] = controller.to_archive().serialise();
+  summary["controller"] = controller.nameplate;
+  show_safeguards(controller.nameplate, report);
+}
+
+void RunWriter::record_choices(const std::string& section, const Json& choices) {
+  for (const auto& [name, value] : choices.items()) {
+    Json& place = resolved_[section][name];
+    if (place == value) continue;
+    place = value;
+    const std::string key = fmt::format("{}.{}", section, name);
+    report.choices.push_back({key,
+                              value.is_number_float() ? report::number(value)
+                              : value.is_string()     ? value.get<std::string>()
+                                                      : value.dump(),
+                              reason_for(key)});
+  }
+}
+
+void RunWriter::record_curves(const Metrics& metrics) { report.metrics.include(metrics); }
+
+void RunWriter::write_curves(const Metrics& more) const {
+  Metrics all = report.metrics;
+  all.include(more);
+  write_metrics_csv(all, folder.path() / "metrics.csv");
+  write_tensorboard(all, folder.path() / "tensorboard");
+}
+
+Json RunWriter::finish() {
+  stages.lap("score");
+  summary["verdict"] = report.verdict;
+  summary["notes"] = report.notes;
+  summary["seconds"].update(stages.seconds());
+  for (const auto& [stage, seconds] : summary["seconds"].items())
+    report.stage_times.push_back({stage, seconds});
+  report.config = to_text(resolved_);
+  files["config.json"] = report.config;
+  files["summary.json"] = to_text(summary);
+  files["report.html"] = render_run_report(report);
+  write_curves({});
+  folder.publish(files);
+  return summary;
+}
+
+}  // namespace inlier

@@ -1,0 +1,1 @@
+inlier_library(task PUBLIC inlier::core inlier::density PRIVATE muparser::muparser)

@@ -1,0 +1,122 @@
+#include "inlier/task/expression.hpp"
+
+#include <muParser.h>
+
+#include <algorithm>
+#include <set>
+
+#include "inlier/core/error.hpp"
+
+namespace inlier {
+namespace {
+
+constexpr std::size_t kLongest = 10'000;
+
+bool assigns(const std::string& text) {
+  for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+    if (text[at + 1] == '=') {
+      ++at;
+    } else if (at == 0 || std::string_view("<>!").find(text[at - 1]) == std::string_view::npos) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// A formula that was pasted from a document has characters that only look like ours.
+std::string as_typed(std::string text) {
+  for (const auto& [pasted, typed] : {std::pair<std::string_view, const char*>("\u00a0", " "),
+                                      {"\u2212", "-"},
+                                      {"\u2013", "-"},
+                                      {"\u00d7", "*"}}) {
+    for (auto at = text.find(pasted); at != std::string::npos; at = text.find(pasted, at)) {
+      text.replace(at, pasted.size(), typed);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+struct Expression::State {
+  mu::Parser parser;
+  std::vector<double> values;
+  std::set<std::string> used;
+};
+
+Expression::Expression(const std::string& text, std::vector<std::string> names,
+                       const std::string& source)
+    : state_(std::make_unique<State>()) {
+  if (text.size() > kLongest) {
+    throw InputError("{}: {} characters are past the limit of {}.", source, text.size(), kLongest);
+  }
+  if (assigns(text)) throw InputError("{}: '=' would assign. Write '==' to compare.", source);
+  if (text.find("**") != std::string::npos) {
+    throw InputError("{}: write a power as x^2, not x**2.", source);
+  }
+  mu::Parser& parser = state_->parser;
+  state_->values.resize(names.size());
+  try {
+    if (std::ranges::find(names, "pi") == names.end()) parser.DefineConst("pi", std::numbers::pi);
+    for (std::size_t i = 0; i < names.size(); ++i) parser.DefineVar(names[i], &state_->values[i]);
+    parser.SetExpr(as_typed(text));
+    for (const auto& [name, address] : parser.GetUsedVar()) {
+      if (address == nullptr) {
+        throw InputError("{}: unknown name '{}'. {}", source, name, suggest(name, names));
+      }
+      state_->used.insert(name);
+    }
+    parser.Eval();
+  } catch (const mu::ParserError& error) {
+    throw InputError("{}: \"{:.80}\" does not parse: {:.200}", source, text, error.GetMsg());
+  }
+  if (parser.GetNumResults() != 1) {
+    throw InputError("{}: a comma splits it into several values. Write decimals with a point.",
+                     source);
+  }
+}
+
+Expression::~Expression() = default;
+
+double Expression::operator()(std::span<const float> values, std::span<const float> more) {
+  std::ranges::copy(more, std::ranges::copy(values, state_->values.begin()).out);
+  return state_->parser.Eval();
+}
+
+bool Expression::uses(const std::string& name) const { return state_->used.contains(name); }
+
+std::vector<std::string> reward_names(const Spec& spec) {
+  std::vector<std::string> names = spec.names();
+  for (int i = 0; i < spec.state_size(); ++i) names.push_back("next_" + spec.column(i).name);
+  return names;
+}
+
+Reward reward_from(const std::string& text, const Spec& spec) {
+  return [formula = std::make_shared<Expression>(text, reward_names(spec), "reward")](
+             const History& history, ConstRows next, std::span<float> reward) {
+    for (int lane = 0; lane < history.lanes(); ++lane) {
+      reward[lane] = static_cast<float>((*formula)(history.row(lane), row_span(next, lane)));
+    }
+  };
+}
+
+std::vector<double> logged_rewards(const Reward& reward, const Dataset& data,
+                                   std::span<const std::int64_t> rows) {
+  constexpr std::int64_t kChunk = 4096;
+  std::vector<double> result;
+  for (std::int64_t first = 0; first < std::ssize(rows); first += kChunk) {
+    const auto count = static_cast<int>(std::min(kChunk, std::ssize(rows) - first));
+    History history(data.spec, count, 1);
+    Matrix next(count, data.spec.state_size());
+    for (int i = 0; i < count; ++i) {
+      history.start(i, data.rows.middleRows(rows[first + i], 1), 1);
+      next.row(i) = data.rows.row(rows[first + i] + 1).head(next.cols());
+    }
+    std::vector<float> rewards(count);
+    reward(history, next, rewards);
+    result.insert(result.end(), rewards.begin(), rewards.end());
+  }
+  return result;
+}
+
+}  // namespace inlier

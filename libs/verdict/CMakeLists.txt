@@ -1,0 +1,1 @@
+inlier_library(verdict PUBLIC inlier::world_model inlier::train inlier::report)

@@ -1,0 +1,1 @@
+inlier_test(controller inlier::controller inlier::envs inlier::train)
