@@ -37,7 +37,8 @@ struct Case {
     expect(clamp(x, x.col(0), 0.5), a.max(col).min(0.5));
     expect(where((x < 0.0) || equal(x, x.row(0)), x, 2.0), (a < 0 || a == row).select(a, 2.0));
     expect(!(x >= 0.25) && x, (a < 0.25).cast<double>());
-    expect(matmul(x, graph.constant(weights)), a.matrix() * weights.cast<double>());
+    expect(matmul(x, graph.constant(weights)),
+           (a.matrix() * weights.cast<double>()).eval().array());
     expect(row_sum(x.transposed()), a.colwise().sum().transpose());
     expect(row_max(x), a.rowwise().maxCoeff());
     expect(log_sum_exp(x), Doubles::Constant(1, 1, std::log(a.exp().sum())));

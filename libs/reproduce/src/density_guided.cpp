@@ -17,6 +17,7 @@
 #include "inlier/reproduce/papers.hpp"
 #include "inlier/train/checkpoint_files.hpp"
 #include "inlier/train/train.hpp"
+#include "inlier/world_model/ensemble_trainer.hpp"
 #include "inlier/world_model/forecast.hpp"
 
 namespace inlier {
