@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.program import BIN, ROOT, TINY, pendulum_config, run
+from tests.support.program import BIN, ROOT, TINY, heater_config, pendulum_config, run
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +29,14 @@ def small_run(small_config):
     """Barely trained, and with a window of history. Copy it before changing it."""
     run(small_config, small_config.parent / "run", {**TINY, "dynamics.window": 6})
     return small_config.parent / "run"
+
+
+@pytest.fixture(scope="session")
+def heater_run(tmp_path_factory):
+    """From the real heater's logs, with every default."""
+    folder = tmp_path_factory.mktemp("heater")
+    run(heater_config(folder), folder / "run")
+    return folder / "run"
 
 
 @pytest.fixture(scope="session")

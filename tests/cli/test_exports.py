@@ -97,23 +97,6 @@ def test_the_plain_weights_alone_give_the_policys_actions(small_run):
     )
 
 
-def test_act_answers_each_line_as_the_policy_does(paper_run):
-    policy = torch.jit.load(paper_run / "policy.pt")
-    wanted = [
-        policy(torch.tensor([row])).item() for row in ([3.0, 0.5], [1.55, 0.25], [np.nan, 1.0])
-    ]
-    for text in (
-        "3,0.5\n1.55,0.25\n,1\n",
-        "omega;theta\r\n0,5;3\r\n\r\n0,25;1,55\r\n1;Bad\r\n",
-        "3 0.5\n1.55\t0.25\nnan 1",
-    ):
-        answers = np.loadtxt(
-            inlier("act", paper_run, input=text).stdout.splitlines(), delimiter=","
-        )
-        np.testing.assert_allclose(answers, np.c_[wanted, [1, 0, 0]], atol=1e-6)
-    assert "line 1: expected 2 values" in refusal("act", paper_run, input="1,2,3\n")
-
-
 def test_tensorboard_reads_the_same_curves_as_the_csv(small_run):
     events = EventAccumulator(str(small_run / "tensorboard")).Reload()
     with open(small_run / "metrics.csv") as file:

@@ -55,11 +55,14 @@ def test_sac_learns_on_line(env, tmp_path):
 @pytest.mark.parametrize(
     "seed", [1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(401, 405))]
 )
-def test_the_real_heater_logs_give_a_policy_that_holds_50_degrees(seed, tmp_path):
-    summary = run(heater_config(tmp_path), tmp_path / "run", {"seed": seed})
+def test_the_real_heater_logs_give_a_policy_that_holds_50_degrees(seed, tmp_path, request):
+    folder = request.getfixturevalue("heater_run") if seed == 1 else tmp_path / "run"
+    if seed != 1:
+        run(heater_config(tmp_path), folder, {"seed": seed})
+    summary = json.loads((folder / "summary.json").read_text())
     assert summary["data"]["transitions"] == 7194
     errors = {name: steps["20"]["T1"] for name, steps in summary["forecast_rmse"].items()}
-    policy, heater, temperatures = exported(tmp_path / "run/policy.pt"), Heater(1), []
+    policy, heater, temperatures = exported(folder / "policy.pt"), Heater(1), []
     for _ in range(900):
         heater.step(policy(heater.observe()))
         temperatures.append(heater.truth().item())

@@ -127,12 +127,13 @@ TEST_P(Sensors, AFailedObservationHoldsBrieflyThenGoesSafeAndComesBack) {
 
 TEST_P(Sensors, AReadingThatSticksBelowTheGoalIsCaughtBeforeItOverheats) {
   // From the first step, on the way up, and near the goal.
-  for (const int healthy : {0, 10, 25, 40}) {
+  for (const double level : {0.0, 25.0, 40.0, 47.0}) {
     Loop loop(GetParam());
-    loop.run(healthy);
+    while (loop.heater.felt < level) loop.run(1);
     const double stuck = loop.heater.read()[0];
     EXPECT_EQ(loop.run(2000, [&](auto& seen) { seen[0] = stuck; }).back(),
-              kMissing | kStuck | kFallback);
+              kMissing | kStuck | kFallback)
+        << stuck;
     EXPECT_LT(loop.hottest, kGoal + 10) << stuck;  // Full power would reach 92.
   }
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -12,7 +13,8 @@ import torch
 from tests.package import outside
 from tests.package.outside import call, run_job
 from tests.support.plants import score_on_gymnasium
-from tests.support.program import ROOT, TINY, as_options
+from tests.support.program import ROOT, TINY, as_options, process_config
+from tests.support.targets import TARGETS, assert_agrees, vectors_for
 
 TD3_CONFIG = ROOT / "examples/td3/pendulum.json"
 
@@ -85,12 +87,30 @@ def test_td3_learns_from_logs_too_and_exports_as_c(td3, tmp_path):
     config = outside.pendulum_logs(td3, tmp_path, episodes=60)
     run_job(td3, config, tmp_path / "run", *as_options({**TINY, "agent.kind": "td3"}))
     assert json.loads((tmp_path / "run/config.json").read_text())["agent"]["delay"] == 2
-    call(td3, "export", tmp_path / "run", "--c-header", tmp_path / "policy.h")
+    call(td3, "export", tmp_path / "run", "--c-header", tmp_path / "policy.h", "--force")
     call(outside.DEPENDENCIES / "bin/cc", "-std=c99", "-fsyntax-only", tmp_path / "policy.h")
 
 
-def test_the_tank_and_the_bell_keep_the_contracts(own_kinds):
-    assert call(own_kinds, "contracts", "tank", "bell").stdout.endswith("11 of 11 contracts hold\n")
+def test_the_tank_the_bell_and_the_lag_keep_the_contracts(own_kinds):
+    printed = call(own_kinds, "contracts", "tank", "bell", "lag").stdout
+    assert printed.endswith("16 of 16 contracts hold\n")
+
+
+def test_outside_kinds_reach_every_target_and_follow_their_program(own_kinds, tmp_path):
+    config = process_config(tmp_path, "four-tanks", 6)
+    kinds = {"density": {"kind": "bell"}, "dynamics": {"kind": "lag"}, "agent.updates": 300}
+    job = ["run", config, "--out", tmp_path / "run", *as_options(kinds | {"polish.updates": 4})]
+    call(own_kinds, *job, status=(0, 3))
+    vectors = vectors_for(tmp_path / "run")
+    assert 0 < vectors.in_data.mean() < 1
+    for target in ("torchscript", "c"):
+        assert_agrees(vectors, *TARGETS[target](tmp_path / "run", vectors, tmp_path))
+
+    assert call(own_kinds, *job, status=(0, 3)).stderr.count("reused") == 5
+    changed = shutil.copy(own_kinds, tmp_path / "changed")
+    changed.write_bytes(own_kinds.read_bytes() + b"another build")
+    notes = call(changed, *job, status=(0, 3)).stderr.splitlines()
+    assert [note.split(":")[0] for note in notes if "reused" in note] == ["clone"]
 
 
 def test_a_policy_from_the_tanks_logs_keeps_it_half_full_inside_the_bell(own_kinds):

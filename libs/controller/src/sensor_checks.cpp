@@ -5,6 +5,7 @@
 
 #include "inlier/controller/alarms.hpp"
 #include "inlier/core/features.hpp"
+#include "sensor_evidence.hpp"
 
 namespace inlier {
 namespace {
@@ -14,8 +15,6 @@ using graph::Value;
 constexpr double kLivelyGrains = 2.5;  // A coarse sensor creeps to rest one grain at a time.
 constexpr double kPaceKept = 0.25;     // Of the changes before the last one.
 constexpr double kFlickerRate = 1.0 / 64;
-constexpr double kEvidenceNats =
-    16;  // A healthy sensor gives this about once in ten million tries.
 constexpr double kMostCounted = 1e7;  // Counters stop where float32 is still exact.
 
 // What is remembered of each column.
@@ -44,7 +43,7 @@ struct Memory {
   Value repeats;
   Value pace;  // The size of its last few changes.
   Value last_change;
-  Value flicker;   // How often a change undoes the one before, as noise does.
+  Value flicker;
   Value surprise;  // Nats of evidence in each exact repeat.
   Value drift;
   Value bias;  // The lasting error of the expected change, as a disturbance observer finds it.
@@ -147,7 +146,8 @@ SensorChecks::Judged SensorChecks::judge(Value readings, Value last_row, Value m
   now.last_change = where(accepted, change, 0.0);
   const Value undoes = (now.last_change * was.last_change < 0.0) && (size * 2.0 > grain);
   now.flicker = was.flicker + (undoes - was.flicker) * kFlickerRate;
-  now.surprise = where(moved, max(now.flicker, now.pace / kLivelyGrains > grain), surprise);
+  now.surprise =
+      where(moved, max(now.flicker - kQuietFlicker, now.pace / kLivelyGrains > grain), surprise);
   return {faults, now.rows(), now.drift, expected};
 }
 

@@ -2,12 +2,13 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <array>
-#include <limits>
+#include <utility>
 
 #include "inlier/controller/evaluator.hpp"
 #include "inlier/controller/sensor_checks.hpp"
 #include "inlier/core/features.hpp"
 #include "inlier/core/statistics.hpp"
+#include "sensor_evidence.hpp"
 
 namespace inlier {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 constexpr double kHeadroom = 3;
 constexpr double kLeastJump = 0.1;  // Of the logged range: gentle logs understate what is possible.
 constexpr double kLeastPatience = 16;
+constexpr double kFewRepeats = 0.25;
 // A plant may differ from its logs by this share of what its actions can do, and raise no alarm.
 constexpr double kMismatch = 0.2;
 constexpr double kNever = 1e30;
@@ -34,10 +36,13 @@ struct Movement {
     const Variable& variable = logs.spec.column(column);
     std::vector<double> sizes;
     double squares = 0;
+    double inside = 1;
     for (const Episode& episode : logs.episodes) {
       double repeats = 0;
+      double change = 0;
       for (std::int64_t row = episode.begin; row + 1 < episode.end; ++row) {
-        const double size = std::abs(change_at(logs, row, column));
+        const double before = std::exchange(change, change_at(logs, row, column));
+        const double size = std::abs(change);
         const float value = logs.rows(row, column);
         const bool at_end =
             value <= static_cast<float>(variable.low) || value >= static_cast<float>(variable.high);
@@ -45,11 +50,15 @@ struct Movement {
         double& longest = at_end ? longest_at_ends : longest_inside;
         longest = std::max(longest, repeats);
         squares += size * size;
+        inside += at_end ? 0 : 1;
+        repeat_share += !at_end && size == 0 ? 1 : 0;
+        flicker += !at_end && change * before < 0 ? 1 : 0;
         if (size > 0) sizes.push_back(size);
       }
     }
     const auto transitions = static_cast<double>(logs.transitions());
-    repeat_share = 1 - static_cast<double>(sizes.size()) / transitions;
+    repeat_share /= inside;
+    flicker /= inside;
     // For a first-order process, the mean squared change is twice the variance times this.
     reversion =
         std::min(1.0, squares / transitions / (2 * variable.deviation * variable.deviation));
@@ -59,12 +68,23 @@ struct Movement {
     grain = quantile(std::move(sizes), 0.01);
   }
 
+  [[nodiscard]] bool is_fine() const { return largest > 0 && repeat_share < kFewRepeats; }
+
+  // A coarse sensor can rest on one level for good, unless its noise is large enough to move it.
+  [[nodiscard]] double patience() const {
+    const double least = std::max(kLeastPatience, kHeadroom * longest_inside);
+    if (is_fine()) return least;
+    return flicker > kQuietFlicker ? std::max(least, kEvidenceNats / (flicker - kQuietFlicker))
+                                   : kNever;
+  }
+
   double largest = 0;
   double usual = 0;
   double grain = kNever;
   double longest_inside = 0;
   double longest_at_ends = 0;
-  double repeat_share = 0;
+  double repeat_share = 0;  // Like the flicker, of the steps that start inside the logged range.
+  double flicker = 0;
   double reversion = 0;
 };
 
@@ -201,10 +221,10 @@ SensorChecks SensorChecks::fit(const Dataset& logs,
     checks.band_inside.push_back(movement.usual);
     checks.band_outside.push_back(movement.largest);
     checks.grain.push_back(movement.grain);
-    checks.patience.push_back(std::max(kLeastPatience, kHeadroom * movement.longest_inside));
+    checks.patience.push_back(movement.patience());
     checks.patience_at_ends.push_back(
         std::max(checks.patience.back(), kHeadroom * movement.longest_at_ends));
-    checks.starts_lively.push_back(observed && movement.repeat_share < 0.1 ? 1 : 0);
+    checks.starts_lively.push_back(observed && movement.is_fine() ? 1 : 0);
     checks.reversion.push_back(observed || column.angle ? 0 : movement.reversion);
     // The bias is learned about as fast as the observation settles.
     const double settling = observed ? -response.slope(spec, j, j) / column.deviation : 0;

@@ -82,7 +82,7 @@ class Printer {
     return buffer("constant", id, Tensor::of(node.values, {1, node.rows, node.cols}));
   }
   std::string number(int id) { return raw(id) + (is_logical(nodes_[id].op) ? ".float()" : ""); }
-  std::string truth(int id) { return raw(id) + (is_logical(nodes_[id].op) ? "" : ".bool()"); }
+  std::string truth(int id) { return raw(id) + (is_logical(nodes_[id].op) ? "" : ".ne(0)"); }
 
   [[nodiscard]] bool is_shared(int id) {
     if (!shared_.contains(id)) {
