@@ -104,6 +104,26 @@ TEST_F(ReadLogs, WrapsAnglesAndNarrowsBounds) {
   EXPECT_THAT(logs.notes, Contains(HasSubstr("keeps to the logged range")));
 }
 
+TEST_F(ReadLogs, AUnitIsTheConfigsOrElseTheHeaders) {
+  const auto unit = [&](const std::string& header, const std::string& more = "") {
+    const Logs logs = read(header + ",u\n1,2\n3,4\n",
+                           R"("observations": {"name": "x", "column": 1)" + more + "}");
+    EXPECT_EQ(logs.fingerprint, read("x,u\n1,2\n3,4\n").fingerprint);
+    return logs.data.spec.observations[0].unit;
+  };
+  EXPECT_EQ(unit("T (°C)"), "°C");
+  EXPECT_EQ(unit("Zone:T [degC](Hourly)"), "degC");
+  EXPECT_EQ(unit("T (°C)", R"(, "unit": "K")"), "K");
+  EXPECT_EQ(unit("x[0]"), "");
+  EXPECT_EQ(unit("T (\xB0 C)"), "");
+}
+
+TEST_F(ReadLogs, ValidIsInTheLogsOwnUnits) {
+  const Logs logs = read("x,u\n100,0\n101,1\n2,0\n110,1\n111,0\n",
+                         R"("observations": {"name": "x", "offset": 100, "valid": [100, 110]})");
+  EXPECT_THAT(column_of(logs, 0), ElementsAre(0, 1, 10));
+}
+
 TEST_F(ReadLogs, FingerprintFollowsTheDataAlone) {
   const auto print = [&](const char* text) { return read(text).fingerprint; };
   const auto usual = print("episode,x,u\n0,1,2\n0,3,4\n0,5,6\n");

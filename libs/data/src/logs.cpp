@@ -181,6 +181,21 @@ void tidy_notes(Logs& logs) {
   }
 }
 
+// The config's unit, or else the one in the header of the first file that has the column.
+void set_units(const std::vector<VariableOptions>& variables, std::vector<Source> sources,
+               const std::vector<Source>& joined, Logs& logs) {
+  sources.insert(sources.end(), joined.begin(), joined.end());
+  for (int i = 0; i < logs.data.spec.width(); ++i) {
+    for (const Source& source : sources) {
+      const std::optional<int> column = source.find(variables[i].column);
+      if (!column) continue;
+      logs.logged[i].unit = logs.data.spec.column(i).unit =
+          variables[i].unit.value_or(data::unit_in(source.header[*column]));
+      break;
+    }
+  }
+}
+
 void take_fingerprints(Logs& logs) {
   const Dataset& data = logs.data;
   const auto bytes = [](const auto& array) {
@@ -192,7 +207,7 @@ void take_fingerprints(Logs& logs) {
   for (const Episode& episode : data.episodes) {
     ends.push_back(episode.terminated ? -episode.end : episode.end);
   }
-  const std::uint64_t columns = fingerprint(to_text({Json(data.spec), data.interval}));
+  const std::uint64_t columns = fingerprint(to_text({Json(data.spec.without_units()), data.interval}));
   logs.plant_fingerprint = fingerprint(bytes(ends), fingerprint(bytes(data.rows), columns));
   logs.fingerprint = fingerprint(bytes(data.rewards), logs.plant_fingerprint);
 }
@@ -240,6 +255,7 @@ Logs read_logs(const DataOptions& options, const std::filesystem::path& base_fol
   tidy_notes(logs);
   logs.files = main_files;
   logs.files.insert(logs.files.end(), joined_files.begin(), joined_files.end());
+  set_units(variables, main, joined, logs);
   take_fingerprints(logs);
   return logs;
 }

@@ -105,6 +105,8 @@ Table read_table(const Source& source, const DataOptions& options,
   table.flaws = std::move(cells.flaws);
   for (std::size_t i = 0; i < variables.size(); ++i) {
     for (double& value : table.values[i]) {
+      const auto& valid = variables[i].valid;
+      if (valid && (value < valid->first || value > valid->second)) value = NAN;
       value -= variables[i].offset;
       if (!(std::abs(value) <= std::numeric_limits<float>::max())) value = NAN;
     }

@@ -1,5 +1,6 @@
 #include "text.hpp"
 
+#include <arrow/util/utf8.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -41,6 +42,25 @@ std::string shown(std::string_view text) {
   std::string result(text.substr(0, kLongest));
   std::ranges::replace_if(result, [](unsigned char c) { return c < ' '; }, ' ');
   return text.size() > kLongest ? result + "..." : result;
+}
+
+bool is_utf8(std::string_view text) {
+  arrow::util::InitializeUTF8();
+  return arrow::util::ValidateUTF8(text);
+}
+
+std::string unit_in(std::string_view header) {
+  constexpr std::size_t kLongest = 24;
+  // Square brackets come first, for headers such as `Power [W](Hourly)`.
+  for (const char* brackets : {"[]", "()"}) {
+    const auto open = header.rfind(brackets[0]);
+    const auto close = header.find(brackets[1], open);
+    if (open == 0 || close == std::string_view::npos) continue;
+    const std::string_view unit = trim(header.substr(open + 1, close - open - 1));
+    const bool index = std::ranges::all_of(unit, is_digit);
+    if (!index && unit.size() <= kLongest && is_utf8(unit)) return shown(unit);
+  }
+  return {};
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

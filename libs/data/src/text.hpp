@@ -32,6 +32,11 @@ std::string folded(std::string_view header);
 /// A user's text for a message: short, and on one line.
 std::string shown(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
+/// The unit in `T (°C)` or `T [degC]`; empty where there is none, or it is not UTF-8.
+std::string unit_in(std::string_view header);
+
 /// "1 row", "2 rows".
 std::string counted(std::int64_t count, std::string_view noun);
 

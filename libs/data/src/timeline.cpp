@@ -17,7 +17,7 @@ struct Unit {
   std::string_view name;
 };
 
-std::optional<Unit> unit_in(const std::string& header) {
+std::optional<Unit> time_unit_in(const std::string& header) {
   static const std::map<std::string, Unit> kUnits = {{"ns", {1e-9, "nanoseconds"}},
                                                      {"us", {1e-6, "microseconds"}},
                                                      {"ms", {1e-3, "milliseconds"}},
@@ -113,7 +113,7 @@ double mean_step(std::span<const Table> tables, double median) {
 
 void convert_to_seconds(std::vector<double>& times, const std::string& header,
                         std::vector<std::string>& notes) {
-  const Unit unit = unit_in(header).value_or(unit_by_size(times));
+  const Unit unit = time_unit_in(header).value_or(unit_by_size(times));
   if (unit.seconds == 1) return;
   for (double& time : times) time *= unit.seconds;
   notes.push_back(fmt::format("The time column was read as {}.", unit.name));
