@@ -49,7 +49,11 @@ def timed_run(tmp_path_factory):
         lines.append(f"{10 * step},{heat:.3f},{power:.1f}")
         heat += 0.2 * (20 + 0.5 * power - heat)
     (folder / "log.csv").write_text("\n".join(lines))
-    data = {"files": ["log.csv"], "observations": ["T"], "actions": [{"name": "Q", "max_change": 5}]}
+    data = {
+        "files": ["log.csv"],
+        "observations": ["T"],
+        "actions": [{"name": "Q", "max_change": 5}],
+    }
     config = write_config(folder, {"data": data, "reward": "-abs(T - 50)"})
     run(config, folder / "run", {"agent": {"kind": "bc"}, "dynamics.updates": 25})
     return folder / "run"

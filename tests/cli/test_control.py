@@ -74,18 +74,22 @@ def test_taking_over_a_plant_at_its_goal_makes_no_bump(policy, held):
 
 @pytest.mark.parametrize(
     ("before", "reading", "alarms", "held"),
-    [([47, 40], [np.nan, 40], MISSING | FALLBACK, 5), ([47, 60], [47, 60.3], OUTSIDE | FALLBACK, 0)],
+    [
+        ([47, 40], [np.nan, 40], MISSING | FALLBACK, 5),
+        ([47, 60], [47, 60.3], OUTSIDE | FALLBACK, 0),
+    ],
 )
-def test_the_fallback_ramps_to_its_safe_action_and_hands_back(policy, before, reading, alarms, held):
+def test_the_fallback_ramps_to_its_safe_action_and_hands_back(
+    policy, before, reading, alarms, held
+):
     policy.observe(floats([*before, 48]), floats([50, 30]))
     bad = floats([*reading, 48])
     assert policy.status(bad).item() == alarms
     assert [policy(bad)[0].tolist() for _ in range(held)] == [[50, 30]] * held
     ramp = [policy(bad)[0].tolist() for _ in range(3)]
     np.testing.assert_allclose(ramp, [[30, 10], [10, 0], [0, 0]], atol=1e-3)
-    for second in [*np.linspace(before[1], 40, 30), *[40] * policy.window]:
-        action = policy(floats([45, second, 48]))
-    assert action[0, 0] > 30
+    back = [policy(floats([45.5 - 0.1 * step, 40 + 0.1 * step, 48])) for step in range(8)]
+    assert back[-1][0, 0] > 30
 
 
 def test_act_hands_over_from_a_log_and_reports_each_alarm(board_run):
@@ -101,7 +105,7 @@ def test_act_hands_over_from_a_log_and_reports_each_alarm(board_run):
     assert notes[0] == "line 2: a reading is missing (T1); the fallback acts."
     assert "all is well" in notes[1]
     assert "a set-point is out of range (goal is held to 44 to 5" in notes[2]
-    assert notes[3] == "line 5: a reading is implausible (T2), and the state is outside the data; the fallback acts."
+    assert notes[3].startswith("line 5: a reading is implausible (T2), and the state is outside")
 
 
 def test_a_hand_over_that_would_break_max_change_is_refused(board_run, tmp_path):

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests.support.plants import pendulum_at, wrap
-from tests.support.program import inlier, refusal
+from tests.support.program import inlier
 
 
 def logged_rows(config):

@@ -22,7 +22,7 @@ MISSING, FALLBACK, IMPLAUSIBLE, STUCK = 1, 8, 16, 32
 HOLD = 5
 LASTING = {"missing": np.nan, "sentinel": -9999, "zero": 0}
 # A clone is enough to hold each process, and takes a second.
-CLONE = {"agent": {"kind": "bc"}, "dynamics.members": 2, "dynamics.updates": 200}
+CLONE = {"agent": {"kind": "bc", "updates": 1000}, "dynamics.members": 2, "dynamics.updates": 200}
 
 
 class Pendulums:

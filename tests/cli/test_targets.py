@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import torch
 
-from tests.support.program import ROOT, TINY, inlier, process_config, refusal, run, write_config
+from tests.support.program import TINY, inlier, process_config, refusal, run, write_config
 from tests.support.targets import STRICT, TARGETS, TOLERANCE, assert_agrees, vectors_for
 
 FEW = {"agent": {"kind": "bc", "updates": 200}, "dynamics.members": 2, "dynamics.updates": 25}
@@ -18,7 +18,11 @@ FEW = {"agent": {"kind": "bc", "updates": 200}, "dynamics.members": 2, "dynamics
 def deep_run(small_config, tmp_path_factory):
     """A deeper policy with history, and a region of two dimensions."""
     folder = tmp_path_factory.mktemp("deep")
-    run(small_config, folder, TINY | {"density": {}, "dynamics.window": 6, "agent.hidden": [9, 40, 7]})
+    run(
+        small_config,
+        folder,
+        TINY | {"density": {}, "dynamics.window": 6, "agent.hidden": [9, 40, 7]},
+    )
     return folder
 
 
@@ -39,8 +43,11 @@ def kde_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def gmm_q_run():
-    return ROOT / "models/pendulum/gmm-q"
+def gmm_q_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gmm-q")
+    config = {"env": {"kind": "doya-pendulum"}, "agent": {"kind": "gmm-q", "episodes": 15}}
+    run(write_config(folder, config), folder / "run")
+    return folder / "run"
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ CONFIG = {
     "agent": {"hidden": [16], "updates": 1500},
     "polish": {"updates": 4},
 }
-READINGS = "level,draw\n0,0.1\n0.2,0\n0.3,-0.1\n0.5,0\n9,0\n"
+READINGS = "level,draw\n0,0.1\n0.2,0\n0.3,-0.1\n0.5,0\n9,0\nnan,0\n0.4,-9999\n"
 
 
 def tank_log():
@@ -42,7 +42,7 @@ def tank_log():
 
 
 def answers(folder, readings):
-    lines = inlier("act", folder, input=readings).stdout.splitlines()
+    lines = inlier("act", folder, "--force", input=readings).stdout.splitlines()
     return [[float(cell) for cell in line.split(",")] for line in lines]
 
 
@@ -64,7 +64,6 @@ def main():
         }
         (folder / "expected.json").write_text(json.dumps(expected) + "\n")
         frozen = Path(__file__).parent / f"format-{summary['format']}"
-        shutil.rmtree(frozen, ignore_errors=True)
         print(shutil.copytree(folder, frozen))
 
 

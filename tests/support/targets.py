@@ -53,7 +53,9 @@ def vectors_for(folder, handed=3):
     policy = package.load(folder, force=True).policy
     rng = np.random.default_rng(1)
     readings = readings_for(policy.nameplate, rng)
-    low, high = (np.array([it[end] for it in policy.nameplate["actions"]]) for end in ("min", "max"))
+    low, high = (
+        np.array([it[end] for it in policy.nameplate["actions"]]) for end in ("min", "max")
+    )
     actions = rng.uniform(low, high, (len(readings), len(low)))
     alarms = np.zeros(len(readings), int)
     for step, row in enumerate(readings):

@@ -5,7 +5,6 @@
 
 #include "inlier/controller/alarms.hpp"
 #include "inlier/core/features.hpp"
-#include "sensor_evidence.hpp"
 
 namespace inlier {
 namespace {
@@ -14,7 +13,11 @@ using graph::Value;
 
 constexpr double kLivelyGrains = 2.5;  // A coarse sensor creeps to rest one grain at a time.
 constexpr double kPaceKept = 0.25;     // Of the changes before the last one.
+// Flicker is the share of steps whose change undoes the one before, as noise does. A simulator
+// without noise has none, and may come to rest exactly, whatever its logs were like.
 constexpr double kFlickerRate = 1.0 / 64;
+constexpr double kFirstFlicker = 0.1;
+constexpr double kLeastFlicker = 0.03;
 constexpr double kMostCounted = 1e7;  // Counters stop where float32 is still exact.
 
 // What is remembered of each column.
@@ -27,14 +30,14 @@ struct Memory {
         pace(rows.row(4)),
         last_change(rows.row(5)),
         flicker(rows.row(6)),
-        surprise(rows.row(7)),
+        lively(rows.row(7)),
         drift(rows.row(8)),
         bias(rows.row(9)),
         samples(rows.row(10)) {}
 
   [[nodiscard]] Value rows() const {
-    return graph::stacked({good, anchor, latched, repeats, pace, last_change, flicker, surprise,
-                           drift, bias, samples});
+    return graph::stacked(
+        {good, anchor, latched, repeats, pace, last_change, flicker, lively, drift, bias, samples});
   }
 
   Value good;     // The last reading that was accepted.
@@ -44,7 +47,7 @@ struct Memory {
   Value pace;  // The size of its last few changes.
   Value last_change;
   Value flicker;
-  Value surprise;  // Nats of evidence in each exact repeat.
+  Value lively;  // Whether it was noisy or moving fast at its last change.
   Value drift;
   Value bias;  // The lasting error of the expected change, as a disturbance observer finds it.
   Value samples;
@@ -69,12 +72,10 @@ struct Ranges {
 };
 
 // The linear model says nothing of states beyond the logs, so it sees the nearest within them.
-Value expected_change(const SensorChecks& checks, const Ranges& ranges, Value last_row) {
-  graph::Graph& graph = last_row.graph();
+Value expected_change(const SensorChecks& checks, const Ranges& ranges, Value state, Value action) {
+  graph::Graph& graph = state.graph();
   const Spec& spec = checks.spec;
-  const Value row = graph::beside(
-      {clamp(last_row.middle_cols(0, spec.measured_size()), ranges.low, ranges.high),
-       last_row.middle_cols(last_row.cols() - spec.action_size(), spec.action_size())});
+  const Value row = graph::beside({clamp(state, ranges.low, ranges.high), action});
   graph.add_weights(Encoder(spec).weights("sensors"));
   const Value inputs = graph::beside({Encoder::describe(row, "sensors"), graph.filled(1, 1, 1)});
   return matmul(inputs, graph.constant(checks.response));
@@ -103,7 +104,9 @@ SensorChecks::Judged SensorChecks::judge(Value readings, Value last_row, Value m
   // A jump. A plant that is far from its logs, or already moving fast, may move faster than they
   // did.
   const Value reach = ranges.distance_outside(was.good) + was.pace * 2.0 + jump;
-  const Value jumped = size > reach * (missed + 1.0);
+  // An angle may cross its seam, but not gain further turns.
+  const Value turns = where(compared, abs(x - was.good), 0.0) - ranges.periods;
+  const Value jumped = max(size, turns) > reach * (missed + 1.0);
 
   const Value band = where(ranges.distance_outside(was.anchor), band_outside, band_inside);
   const Value stands = compared && (abs(wrapped(x - was.anchor, ranges.periods)) <= band);
@@ -115,20 +118,26 @@ SensorChecks::Judged SensorChecks::judge(Value readings, Value last_row, Value m
       where(repeated, min(was.repeats + 1.0, kMostCounted), where(valid, 0.0, was.repeats));
   const Value at_low = x <= ranges.low;
   const Value at_high = x >= ranges.high;
-  const Value surprise = where(seen, was.surprise, starts_lively);
-  const Value frozen = (now.repeats >= where(at_low || at_high, patience_at_ends, patience)) &&
-                       (now.repeats * surprise >= kEvidenceNats);
+  const Value lively = where(seen, was.lively, starts_lively);
+  const Value frozen =
+      lively && (now.repeats >= where(at_low || at_high, patience_at_ends, patience));
 
   // Stuck, by the second: it stands, although the actions should have moved it. At an end of its
   // range the plant may be saturated, so only a push back into the range counts there.
-  const Value expected = expected_change(*this, ranges, last_row);
+  const Value expected = expected_change(
+      *this, ranges, where(seen, last_row.middle_cols(0, x.cols()), x),
+      last_row.middle_cols(last_row.cols() - spec.action_size(), spec.action_size()));
   const Value follows_on = compared && !(jumped || missed);
   const Value unexplained = where(follows_on, expected - change - was.bias, 0.0);
   const Value pushed = was.drift + unexplained;
   const Value inwards = where(at_low, max(pushed, 0.0), where(at_high, min(pushed, 0.0), pushed));
   now.drift = where(stands, inwards, where(valid, 0.0, was.drift));
+  // The bias starts as if the plant rested. It is then the mean of what was unexplained, and later
+  // a moving mean. Only a reading that moves on may teach it quickly, or a stuck one would hide in
+  // it.
   now.samples = min(was.samples + follows_on, kMostCounted);
-  const Value learned = was.bias + unexplained * max(1.0 / max(now.samples, 1.0), bias_rate);
+  const Value haste = max(1.0 / max(now.samples, 1.0) - bias_rate, 0.0) * (follows_on && !stands);
+  const Value learned = where(seen, was.bias + unexplained * bias_rate + pushed * haste, expected);
   std::vector<double> least_bias = most_bias;
   for (double& bound : least_bias) bound = -bound;
   now.bias = clamp(learned, least_bias, most_bias);
@@ -145,9 +154,10 @@ SensorChecks::Judged SensorChecks::judge(Value readings, Value last_row, Value m
   now.pace = where(moved, max(size, was.pace * kPaceKept), was.pace);
   now.last_change = where(accepted, change, 0.0);
   const Value undoes = (now.last_change * was.last_change < 0.0) && (size * 2.0 > grain);
-  now.flicker = was.flicker + (undoes - was.flicker) * kFlickerRate;
-  now.surprise =
-      where(moved, max(now.flicker - kQuietFlicker, now.pace / kLivelyGrains > grain), surprise);
+  const Value flicker = where(seen, was.flicker, lively * kFirstFlicker);
+  now.flicker = flicker + (undoes - flicker) * kFlickerRate;
+  const Value noisy = (now.flicker > kLeastFlicker) && (now.pace * 2.0 > grain);
+  now.lively = where(moved, noisy || (now.pace / kLivelyGrains > grain), lively);
   return {faults, now.rows(), now.drift, expected};
 }
 

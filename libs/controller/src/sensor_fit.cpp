@@ -8,7 +8,6 @@
 #include "inlier/controller/sensor_checks.hpp"
 #include "inlier/core/features.hpp"
 #include "inlier/core/statistics.hpp"
-#include "sensor_evidence.hpp"
 
 namespace inlier {
 namespace {
@@ -18,6 +17,11 @@ constexpr double kHeadroom = 3;
 constexpr double kLeastJump = 0.1;  // Of the logged range: gentle logs understate what is possible.
 constexpr double kLeastPatience = 16;
 constexpr double kFewRepeats = 0.25;
+// With less flicker than this, noise is too small to carry a coarse reading off its level. The
+// excess is about the evidence in each repeat, and a healthy sensor gives 16 nats once in ten
+// million tries.
+constexpr double kQuietFlicker = 0.06;
+constexpr double kEvidenceNats = 16;
 // A plant may differ from its logs by this share of what its actions can do, and raise no alarm.
 constexpr double kMismatch = 0.2;
 constexpr double kNever = 1e30;
@@ -30,6 +34,23 @@ double change_at(const Dataset& logs, std::int64_t row, int column) {
   return logs.spec.column(column).angle ? wrap_angle(change) : change;
 }
 
+// The share of steps that undo the one before, where the column is at rest to within a grain.
+double flicker_at_rest(const Dataset& logs, int column, double grain) {
+  constexpr int kAround = 5;
+  constexpr double kLeastSteps = 100;
+  double resting = 0;
+  double undone = 0;
+  for (const Episode& episode : logs.episodes) {
+    for (std::int64_t row = episode.begin + kAround; row + kAround < episode.end; ++row) {
+      const float net = logs.rows(row + kAround, column) - logs.rows(row - kAround, column);
+      if (std::abs(net) > 1.5 * grain) continue;
+      ++resting;
+      undone += change_at(logs, row - 1, column) * change_at(logs, row, column) < 0 ? 1 : 0;
+    }
+  }
+  return undone / std::max(resting, kLeastSteps);
+}
+
 // How one column moves from row to row.
 struct Movement {
   Movement(const Dataset& logs, int column) {
@@ -39,10 +60,8 @@ struct Movement {
     double inside = 1;
     for (const Episode& episode : logs.episodes) {
       double repeats = 0;
-      double change = 0;
       for (std::int64_t row = episode.begin; row + 1 < episode.end; ++row) {
-        const double before = std::exchange(change, change_at(logs, row, column));
-        const double size = std::abs(change);
+        const double size = std::abs(change_at(logs, row, column));
         const float value = logs.rows(row, column);
         const bool at_end =
             value <= static_cast<float>(variable.low) || value >= static_cast<float>(variable.high);
@@ -52,13 +71,11 @@ struct Movement {
         squares += size * size;
         inside += at_end ? 0 : 1;
         repeat_share += !at_end && size == 0 ? 1 : 0;
-        flicker += !at_end && change * before < 0 ? 1 : 0;
         if (size > 0) sizes.push_back(size);
       }
     }
     const auto transitions = static_cast<double>(logs.transitions());
     repeat_share /= inside;
-    flicker /= inside;
     // For a first-order process, the mean squared change is twice the variance times this.
     reversion =
         std::min(1.0, squares / transitions / (2 * variable.deviation * variable.deviation));
@@ -66,6 +83,7 @@ struct Movement {
     largest = std::ranges::max(sizes);
     usual = quantile(sizes, 0.95);
     grain = quantile(std::move(sizes), 0.01);
+    flicker = flicker_at_rest(logs, column, grain);
   }
 
   [[nodiscard]] bool is_fine() const { return largest > 0 && repeat_share < kFewRepeats; }
@@ -83,7 +101,7 @@ struct Movement {
   double grain = kNever;
   double longest_inside = 0;
   double longest_at_ends = 0;
-  double repeat_share = 0;  // Like the flicker, of the steps that start inside the logged range.
+  double repeat_share = 0;  // Of the steps that start inside the logged range.
   double flicker = 0;
   double reversion = 0;
 };
@@ -224,7 +242,7 @@ SensorChecks SensorChecks::fit(const Dataset& logs,
     checks.patience.push_back(movement.patience());
     checks.patience_at_ends.push_back(
         std::max(checks.patience.back(), kHeadroom * movement.longest_at_ends));
-    checks.starts_lively.push_back(observed && movement.is_fine() ? 1 : 0);
+    checks.starts_lively.push_back(observed && movement.patience() < kNever ? 1 : 0);
     checks.reversion.push_back(observed || column.angle ? 0 : movement.reversion);
     // The bias is learned about as fast as the observation settles.
     const double settling = observed ? -response.slope(spec, j, j) / column.deviation : 0;

@@ -137,8 +137,13 @@ Safeguards PolicyStages::safeguards(const Trained& agent) const {
   result.trim = trim_for(agent, result);
   writer_.record_choices("rollouts", {{"trim", result.trim}});
   if (!config_.task.holds_for_good) {
-    result.safe_action = choose_safe_action(problem_.spec, result.safe_action,
-                                            {validation(), kBlindLanes, logs_.rewards.worst},
+    // With the default penalty, whatever the policy learned under.
+    const PenaltyOptions penalty;
+    const Starts starts = models_.starts(logs_.split.validation, models_.horizon(), 1);
+    const BlindTrial trial{
+        models_.environment(models_.noisy(models_.training_members(), starts, penalty), penalty),
+        kBlindLanes, logs_.rewards.worst};
+    result.safe_action = choose_safe_action(problem_.spec, result.safe_action, trial,
                                             Rng(config_.seed).fork("safe action"));
   }
   return result;

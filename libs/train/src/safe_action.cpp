@@ -9,6 +9,23 @@ namespace {
 
 constexpr int kIntervals = 6;  // Of the first, coarse grid over an action's range.
 constexpr int kHalvings = 3;   // Which leave steps of a fiftieth of the range.
+// The best constant often lies at the edge of a runaway, so each is tried with errors of up to this
+// share of its range. That keeps it as far from the edge.
+constexpr double kClearance = 0.15;
+
+// [lanes, m]: evenly spread for each action, in an order of its own.
+Matrix errors_for(const Spec& spec, int lanes, Rng rng) {
+  Matrix errors(lanes, spec.action_size());
+  std::vector<float> spread(lanes);
+  for (int j = 0; j < errors.cols(); ++j) {
+    const double most = kClearance * (spec.actions[j].high - spec.actions[j].low);
+    for (int i = 0; i < lanes; ++i)
+      spread[i] = static_cast<float>(most * ((2 * i + 1.0) / lanes - 1));
+    rng.shuffle(std::span(spread));
+    errors.col(j) = Vector::Map(spread.data(), lanes);
+  }
+  return errors;
+}
 
 }  // namespace
 
@@ -25,11 +42,17 @@ std::map<int, double> choose_safe_action(const Spec& spec, const std::map<int, d
   }
   if (open.empty()) return best;
 
+  const Matrix errors = errors_for(spec, trial.lanes, rng.fork("errors"));
   const auto value_of = [&](const std::map<int, double>& candidate) {
-    FunctionPolicy constant([&](const History&, Rows actions) {
-      for (const auto& [j, value] : candidate)
-        actions.col(j).setConstant(static_cast<float>(value));
-    });
+    Matrix held(errors.rows(), errors.cols());
+    for (const auto& [j, value] : candidate) {
+      held.col(j).setConstant(static_cast<float>(value));
+      if (named.contains(j)) continue;
+      held.col(j) = (held.col(j) + errors.col(j))
+                        .cwiseMax(static_cast<float>(spec.actions[j].low))
+                        .cwiseMin(static_cast<float>(spec.actions[j].high));
+    }
+    FunctionPolicy constant([&](const History&, Rows actions) { actions = held; });
     const Score means =
         score(roll_out(*trial.environment(trial.lanes), trial.lanes, constant, rng));
     return means.reward - means.penalty - trial.worst_reward * means.steps;
