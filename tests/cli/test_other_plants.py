@@ -133,7 +133,7 @@ def test_hostile_names_stay_text(tmp_path):
     out = tmp_path / "run"
     run(write_config(folder, {"data": data, "reward": "-abs(self) - return^2"}), out, TINY)
     assert "<script" not in (out / "report.html").read_text()
-    inlier("export", out, "--c-header", tmp_path / "policy.h")
+    inlier("export", out, "--c-header", tmp_path / "policy.h", "--force")
     subprocess.run(["cc", "-fsyntax-only", "-std=c99", tmp_path / "policy.h"], check=True)
     texts = [(tmp_path / "policy.h").read_bytes(), (out / "metrics.csv").read_bytes()]
     for name in ("policy.pt", "dynamics.pt"):

@@ -111,7 +111,10 @@ def test_a_full_disk_leaves_one_whole_result(change, small_config, copy):
 
 
 def test_a_full_disk_fails_every_other_command_that_writes(small_config, small_run, tmp_path):
-    for command in (["collect", "pendulum", "--out"], ["export", small_run, "--c-header"]):
+    for command in (
+        ["collect", "pendulum", "--out"],
+        ["export", small_run, "--force", "--c-header"],
+    ):
         failed = inlier(*command, tmp_path / "file", status=(1,), preexec_fn=disk_of(100))
         assert "file: cannot write it" in failed.stderr
         assert not list(tmp_path.iterdir())
@@ -138,7 +141,7 @@ def test_a_read_only_folder_is_refused_for_a_run_and_serves_its_policy(small_con
         for out in (copy, copy / "inner"):
             message = refusal("run", small_config, "--out", out, preexec_fn=obey_permissions)
             assert "cannot write there: Permission denied" in message
-        assert inlier("act", copy, input="0,0\n", preexec_fn=obey_permissions).stdout
+        assert inlier("act", copy, "--force", input="0,0\n", preexec_fn=obey_permissions).stdout
         inlier("evaluate", copy, "--episodes", 2, preexec_fn=obey_permissions)
     finally:
         copy.chmod(0o755)

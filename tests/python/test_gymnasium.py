@@ -49,7 +49,7 @@ def test_sac_learns_with_unbounded_observations_and_matrix_boxes(seed, tmp_path)
     ours = mean_return(lambda state: run.policy(state.ravel())[None], Reach(), 20, run.policy.reset)
     idle = mean_return(lambda state: np.zeros((1, 2), np.float32), Reach(), 20)
     assert (ours - idle) / (mean_return(best, Reach(), 20) - idle) > 0.9
-    assert len(program.inlier("act", tmp_path, input="5000,5000").stdout.split(",")) == 3
+    assert len(program.inlier("act", tmp_path, "--force", input="5000,5000").stdout.split(",")) == 3
 
 
 class Toll(gymnasium.Env):

@@ -113,7 +113,7 @@ def test_the_callers_torch_settings_and_ours_stay_apart(tmp_path):
 
 def test_the_loaded_policy_acts_as_the_torchscript_file(finished):
     policy, script = (
-        inlier.load(finished.folder).policy,
+        inlier.load(finished.folder, force=True).policy,
         torch.jit.load(finished.folder / "policy.pt"),
     )
     states = torch.tensor(np.random.default_rng(0).uniform(-3, 3, (6, 50, 2)), dtype=torch.float32)

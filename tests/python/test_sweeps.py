@@ -62,7 +62,8 @@ def test_stages_are_shared_and_a_second_sweep_does_what_is_missing(
     assert counts == [2, 2, 2, 4]
 
     returns = [
-        inlier.load(run["folder"]).summary["score"]["policy"]["return"] for run in result.runs
+        inlier.load(run["folder"], force=True).summary["score"]["policy"]["return"]
+        for run in result.runs
     ]
     means = np.reshape([entry["mean"] for entry in returns], (2, 2))
     with (tmp_path / "sweep.csv").open() as file:

@@ -2,7 +2,9 @@
 
 import ctypes
 import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -119,7 +121,7 @@ void replay(int steps, const double *rows, double *actions, int *flags) {
 def run_c(folder, vectors, scratch, compiler=("cc", "-std=c99")):
     inlier("export", folder, "--c-header", scratch / "policy.h", "--force")
     (scratch / "driver.c").write_text(C_DRIVER)
-    library = scratch / f"{compiler[0]}.so"
+    library = Path(tempfile.mkdtemp(dir=scratch)) / "driver.so"  # A path loads only once.
     command = [*compiler, *STRICT, "-shared", "-fPIC", "driver.c", "-lm", "-o", library]
     subprocess.run(command, cwd=scratch, check=True)
     rows, actions = np.ascontiguousarray(vectors.readings), vectors.actions.copy()

@@ -197,6 +197,9 @@ std::array<Eigen::ArrayXf, 2> replay(const SensorChecks& checks, const Dataset& 
       std::ranges::copy(logs.window(row, 1).first(measured), evaluator.input(0).begin());
       std::ranges::copy(logs.window(std::max(row - 1, episode.begin), 1),
                         evaluator.input(1).begin());
+      // An episode may open in mid-swing, so it starts as a reset does: under the mean action.
+      for (int j = measured; row == episode.begin && j < logs.spec.width(); ++j)
+        evaluator.input(1)[j] = static_cast<float>(logs.spec.column(j).mean);
       std::ranges::fill(evaluator.input(2), row > episode.begin ? 1.0F : 0.0F);
       evaluator.run();
       for (int i = 0; i < 2; ++i)
@@ -259,7 +262,7 @@ SensorChecks SensorChecks::fit(const Dataset& logs,
     if (speeds[j] == 0) continue;
     // A policy may swing the actions further than the logs did.
     const double boldness = std::max(1.0, response.authority(spec, j) / speeds[j]);
-    checks.most_drift[j] = std::max(2 * boldness * drifts[j], kHeadroom * checks.band_outside[j]);
+    checks.most_drift[j] = kHeadroom * std::max(boldness * drifts[j], checks.band_outside[j]);
   }
   std::ranges::fill(checks.band_inside, 0);
   return checks;
