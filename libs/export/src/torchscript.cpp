@@ -72,7 +72,7 @@ class Printer {
  private:
   std::string buffer(const char* kind, int id, Tensor tensor) {
     const std::string name = fmt::format("{}{}", kind, id);
-    script.data.tensors.try_emplace(name, std::move(tensor));
+    script.data.tensors[name] = std::move(tensor);
     return "self." + name;
   }
 
