@@ -23,6 +23,7 @@ endif()
 # Links make the build folder a package that imports in place.
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS inlier/*.py)
+list(APPEND modules ${CMAKE_CURRENT_SOURCE_DIR}/inlier/live)
 foreach(module IN LISTS modules)
   cmake_path(GET module FILENAME name)
   file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)

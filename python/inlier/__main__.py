@@ -72,6 +72,7 @@ def main() -> int:
     # As in the C++ program: Python's own handlers would wait for it to return.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.environ["INLIER_PYTHON"] = sys.executable  # To which `live` and `serve` hand over.
     status = _native.main([os.fsencode(argument) for argument in arguments], plant_opener())
     if arguments in (["-h"], ["--help"]):
         print(f"  {'sweep':<27} {SWEEP_HELP}")

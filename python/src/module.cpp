@@ -18,10 +18,12 @@
 #include "inlier/density/kde.hpp"
 #include "inlier/density/mixture_fit.hpp"
 #include "inlier/pipeline/finished_run.hpp"
+#include "inlier/pipeline/live_job.hpp"
 #include "inlier/pipeline/output_folder.hpp"
 #include "inlier/pipeline/pipeline.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/report/text_table.hpp"
+#include "simulated_plant.hpp"
 #include "single_lane.hpp"
 #include "sweep_page.hpp"
 
@@ -171,6 +173,46 @@ void bind_finished_runs(py::module_& module) {
       .def("applied", &SingleLane::applied);
 }
 
+void bind_live(py::module_& module) {
+  using Step = Supervisor::Step;
+  using Doubles = std::vector<double>;
+  module.def("suggest", [](Text wanted, const Texts& known) { return suggest(wanted, known); });
+  module.def("prepare_live", [](Text source, bool control, Text plan, bool force,
+                                const OpenPlant& open) {
+    LiveJob job = prepare_live({source, control, plan, force}, registry_with(open));
+    return std::pair(std::make_unique<Supervisor>(std::move(job.supervisor)), to_text(job.columns));
+  });
+  py::class_<Supervisor::Scan>(module, "Scan")
+      .def(py::init<Doubles, Doubles, Doubles, double, std::optional<double>>());
+  py::class_<Step>(module, "Step")
+      .def_property_readonly("mode", [](const Step& self) { return to_string(self.mode); })
+      .def_property_readonly(
+          "commands", [](const Step& self) { return self.write == Supervisor::Write::commands; })
+      .def_property_readonly(
+          "releases", [](const Step& self) { return self.write == Supervisor::Write::release; })
+      .def_readonly("actions", &Step::actions)
+      .def_readonly("heartbeat", &Step::heartbeat)
+      .def_readonly("alarms", &Step::alarms)
+      .def_readonly("remark", &Step::remark)
+      .def_readonly("inputs", &Step::inputs)
+      .def_readonly("applied_before", &Step::applied_before);
+  py::class_<Supervisor>(module, "Supervisor")
+      .def_readonly_static("MOST_HEARTBEAT", &Supervisor::kMostHeartbeat)
+      .def("step", &Supervisor::step)
+      .def("miss", &Supervisor::miss)
+      .def("undelivered", &Supervisor::undelivered)
+      .def("stop", &Supervisor::stop);
+  py::class_<SimulatedPlant>(module, "SimulatedPlant")
+      .def(py::init([](Text env, std::uint64_t seed) {
+        return std::make_unique<SimulatedPlant>(parse_environment(env, builtins()), seed);
+      }))
+      .def("spec", [](const SimulatedPlant& self) { return to_text(self.spec()); })
+      .def("readings", &SimulatedPlant::readings)
+      .def("own_action", &SimulatedPlant::own_action)
+      .def("restart_controller", &SimulatedPlant::restart_controller)
+      .def("step", &SimulatedPlant::step);
+}
+
 void bind_kde(py::module_& module) {
   py::class_<Kde>(module, "Kde")
       .def(py::init([](const Matrix& points, std::optional<double> bandwidth, bool cross_validated,
@@ -280,6 +322,7 @@ PYBIND11_MODULE(_native, module) {
   bind_configs(module);
   bind_jobs(module);
   bind_finished_runs(module);
+  bind_live(module);
   bind_kde(module);
   bind_mixture(module);
   bind_outputs(module);

@@ -136,6 +136,36 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   command->add_flag("--force", exported.force,
                     "Export a do-not-deploy run, and replace a file that holds something else");
 
+  LiveArguments live;
+  command = add(app, chosen, "live", "Run beside a plant, or in control of it",
+                [&] { return live_command(live, registry); });
+  command->add_option("DIR", live.source, "The run's folder; or a config, to log and test only")
+      ->required();
+  command->add_option("LINK", live.link, "A JSON file: the server, and where each signal is")
+      ->required();
+  command->add_flag("--control", live.control,
+                    "Take control while the plant's enable signal is on");
+  command
+      ->add_option("--plan", live.plan, "A CSV file of what to add to today's controller's output")
+      ->check(CLI::ExistingFile);
+  command
+      ->add_option("--setpoint", live.setpoints, "NAME=VALUE, for one that the link does not map")
+      ->allow_extra_args(false);
+  command->add_option("--log", live.log, "A new CSV file; live-DATE-TIME.csv by default");
+  command->add_option("--steps", live.steps, "Stop after this many")->check(CLI::PositiveNumber);
+  command->add_flag("--force", live.force, "Run although the verdict is do-not-deploy");
+
+  ServeArguments serve;
+  command = add(app, chosen, "serve", "Serve a built-in plant over OPC UA, to try live on",
+                [&] { return serve_command(serve); });
+  command->add_option("ENV", serve.env, env_help)->required();
+  command->add_option("--out", serve.out, "The folder for its link file and keys")->required();
+  command->add_option("--interval", serve.interval, "Seconds a step")
+      ->check(CLI::Range(0.001, 86400.0));
+  command->add_flag("--fast", serve.fast, "Take a step whenever live asks, and not by the clock");
+  command->add_option("--seed", serve.seed, "Decides every random draw")
+      ->check(CLI::NonNegativeNumber);
+
   ReproduceArguments reproduce;
   command = add(app, chosen, "reproduce", "A paper's experiment, with its figures beside ours",
                 [&] { return reproduce_command(reproduce); });

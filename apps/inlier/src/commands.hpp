@@ -84,6 +84,27 @@ struct ShadowArguments {
 };
 int shadow_command(const ShadowArguments& arguments, const Registry& registry);
 
+struct LiveArguments {
+  std::string source;
+  std::string link;
+  bool control = false;
+  std::string plan;
+  std::vector<std::string> setpoints;
+  std::string log;
+  std::optional<std::int64_t> steps;
+  bool force = false;
+};
+int live_command(const LiveArguments& arguments, const Registry& registry);
+
+struct ServeArguments {
+  std::string env;
+  std::string out;
+  double interval = 5;
+  bool fast = false;
+  std::int64_t seed = 1;
+};
+int serve_command(const ServeArguments& arguments);
+
 int contracts_command(const std::vector<std::string>& kinds, const Registry& registry);
 int list_command(bool json, const Registry& registry);
 

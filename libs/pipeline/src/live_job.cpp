@@ -1,0 +1,125 @@
+#include "inlier/pipeline/live_job.hpp"
+
+#include "inlier/pipeline/finished_run.hpp"
+
+namespace inlier {
+namespace {
+
+namespace fs = std::filesystem;
+
+LivePlant plant_of(const Nameplate& nameplate) {
+  LivePlant plant;
+  for (const Nameplate::Signal& input : nameplate.inputs) plant.inputs.push_back({input.name});
+  for (const Nameplate::Signal& action : nameplate.actions) {
+    plant.actions.push_back(
+        {action.name, {action.min, action.max}, action.max_change.value_or(HUGE_VAL)});
+  }
+  return plant;
+}
+
+// A config's bounds and limits have had their column's offset subtracted.
+LivePlant::Range in_log_units(std::optional<double> min, std::optional<double> max, double offset) {
+  return {min.value_or(-HUGE_VAL) + offset, max.value_or(HUGE_VAL) + offset};
+}
+
+LivePlant plant_of(const Config& config) {
+  LivePlant plant;
+  for (const auto* variables : {&config.data.observations, &config.data.disturbances}) {
+    for (const VariableOptions& input : *variables) {
+      plant.inputs.push_back({input.name});
+      if (input.valid) plant.inputs.back().valid = {input.valid->first, input.valid->second};
+    }
+  }
+  for (const VariableOptions& action : config.data.actions)
+    plant.actions.push_back({action.name, in_log_units(action.min, action.max, action.offset)});
+  for (const auto& [j, most] : config.task.max_change) plant.actions[j].max_change = most;
+  if (plant.inputs.empty() || plant.actions.empty())
+    throw InputError("the config must name data.observations and data.actions, for a live link.");
+  return plant;
+}
+
+void add_limits(const Config& config, LivePlant& plant) {
+  for (const TaskOptions::Bounds& bounds : config.task.limits) {
+    const VariableOptions& variable = config.data.observations[bounds.observation];
+    LivePlant::Input& input = plant.inputs.at(bounds.observation);
+    input.limit = in_log_units(bounds.min, bounds.max, variable.offset);
+    input.angle = variable.angle;
+  }
+}
+
+// It is read as a log, so that it may be spelled in as many ways. Its columns count as
+// observations, because a row that lacks only an action would be kept.
+Supervisor::Plan read_plan(const fs::path& file, const LivePlant& plant) {
+  DataOptions options{.files = {file.string()}};
+  for (const LivePlant::Action& action : plant.actions)
+    options.observations.push_back({action.name, action.name});
+  options.actions = {options.observations.front()};
+  const Logs logs = read_logs(options, fs::current_path());
+  if (!logs.dropped.empty()) {
+    const auto& [reason, count] = *logs.dropped.begin();
+    throw InputError(
+        "{}: {} of its rows cannot be played ({}). Write a row for each step, with a number for "
+        "each action.",
+        file.string(), count, reason);
+  }
+  Supervisor::Plan plan;
+  for (Eigen::Index row = 0; row < logs.data.rows.rows(); ++row) {
+    const auto values = logs.data.window(row, 1).first(plant.actions.size());
+    plan.emplace_back(values.begin(), values.end());
+  }
+  return plan;
+}
+
+Json json_of(const std::optional<ColumnName>& column) {
+  return column ? std::visit([](const auto& name) { return Json(name); }, *column) : Json();
+}
+
+Json columns_of(const Config& config, const LivePlant& plant, double interval) {
+  const std::vector<VariableOptions> variables = config.data.variables();
+  const auto described = [&](const std::string& name) {
+    const auto variable = std::ranges::find(variables, name, &VariableOptions::name);
+    return Json{{"name", name},
+                {"column", variable == variables.end() ? Json(name) : json_of(variable->column)}};
+  };
+  Json columns = {{"interval", interval},
+                  {"setpoints", Json::array()},
+                  {"time", json_of(config.data.time)},
+                  {"episode", json_of(config.data.episode)},
+                  {"terminal", json_of(config.data.terminal)},
+                  {"decimal", config.data.decimal.value_or(".")}};
+  for (const Variable& setpoint : config.task.setpoints)
+    columns["setpoints"].push_back(setpoint.name);
+  for (const LivePlant::Input& input : plant.inputs)
+    columns["inputs"].push_back(described(input.name));
+  for (const LivePlant::Action& action : plant.actions) {
+    Json& entry = columns["actions"].emplace_back(described(action.name));
+    entry["min"] = action.bounds.low;  // JSON writes an infinity as null.
+    entry["max"] = action.bounds.high;
+  }
+  return columns;
+}
+
+}  // namespace
+
+LiveJob prepare_live(const LiveRequest& request, const Registry& registry) {
+  if (request.control && !request.plan.empty())
+    throw InputError("--control and --plan would both set the actions. Give one of them.");
+  std::shared_ptr<const Controller> controller;
+  if (!fs::is_regular_file(request.source)) {
+    controller = load_controller(request.source);
+    if (!request.force) require_deployable(*controller, request.source);
+  }
+  const Config config = controller ? load_run_config(request.source, registry)
+                                   : load_config(request.source, {}, registry);
+  LivePlant plant = controller ? plant_of(controller->nameplate) : plant_of(config);
+  add_limits(config, plant);
+  Json columns =
+      columns_of(config, plant,
+                 controller ? controller->nameplate.interval : config.data.interval.value_or(0));
+  if (request.control) return {Supervisor::controlling(plant, controller), std::move(columns)};
+  if (request.plan.empty()) return {Supervisor::shadowing(plant, controller), std::move(columns)};
+  return {Supervisor::testing(plant, controller, read_plan(request.plan, plant)),
+          std::move(columns)};
+}
+
+}  // namespace inlier

@@ -1,0 +1,1 @@
+"""`inlier live` and `inlier serve`: the protocols, the clock and the log."""

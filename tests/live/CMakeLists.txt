@@ -1,0 +1,1 @@
+inlier_test(live inlier::controller)
