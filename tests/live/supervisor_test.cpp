@@ -106,7 +106,7 @@ TEST(Supervisor, MovesFromWhatWasReallyApplied) {
     bench.scan.applied = {40};
     const Supervisor::Step step = bench.step();
     EXPECT_THAT(step.applied_before, ElementsAre(40));
-    EXPECT_THAT(step.actions, ElementsAre(45));
+    EXPECT_NEAR(step.actions[0], 45, 1e-4);  // It keeps a few roundings within max_change.
     EXPECT_EQ(step.alarms, kNotFollowed);
   }
 }

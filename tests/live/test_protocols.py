@@ -60,7 +60,7 @@ def test_control_takes_over_without_a_bump_and_gives_back(rig, rough_run):
     assert rig.tags["Active"] == 0 and len(rig.written("Q1.Command")) == 10
 
     # The run's own policy, shown what was applied, gives the same commands after the take-over.
-    rows, policy = rows_of(rig.log), load(rough_run).policy
+    rows, policy = rows_of(rig.log), load(rough_run, force=True).policy
     assert int(rows[-1]["inlier_alarms"]) & NOT_FOLLOWED
     assert float(rows[-2]["Q1"]) == pytest.approx(held)
     for back in range(1, 6):

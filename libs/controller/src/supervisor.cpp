@@ -113,7 +113,7 @@ Supervisor::Step Supervisor::step(Scan scan) {
 Supervisor::Step Supervisor::miss() {
   const Scan scan = blank_scan();
   Step step = complete_pending(scan);
-  step.alarms |= kMissing + kNoAnswer;
+  step.alarms |= int{kMissing} | kNoAnswer;
   pending_ = {.inputs = scan.inputs, .applied = scan.applied, .reads_back = in_charge()};
   if (in_charge()) ++steps_in_charge_;  // A plan keeps to the clock.
   undelivered();
