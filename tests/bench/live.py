@@ -66,10 +66,9 @@ def instrumented(options):
         return step
 
     Connection.read, runner._Loop._take = timed_read, timed_take
-    start = time.monotonic()
     fixed = {"source": str(MODEL), "control": True, "plan": "", "setpoints": [], "force": True}
     asyncio.run(runner.live(**fixed, **options))
-    result = {"memory": memory, "seconds": time.monotonic() - start, "commanded": commanded.sum()}
+    result = {"memory": memory, "commanded": commanded.sum()}
     for name, times in (("began", began), ("ended", ended)):
         result[name] = list(1e3 * np.quantile(times, [0.5, 0.99, 1]))
     print(json.dumps(result))
@@ -87,7 +86,9 @@ def timing():
     for name, work in (("began", "its reading starts"), ("ended", "its writes are confirmed")):
         median, tail, worst = result[name]
         note = f"99th percentile {tail:.2f} ms, worst {worst:.2f} ms{in_time * (name == 'ended')}"
-        yield row(f"Live at 100 Hz, from a step's due time until {work}", "", [median], [], note, "ms")
+        yield row(
+            f"Live at 100 Hz, from a step's due time until {work}", "", [median], [], note, "ms"
+        )
 
 
 def memory():
@@ -97,7 +98,7 @@ def memory():
         f"{first:,} kB resident after {WARM_UP:,} steps, and {last:,} kB after {LONG_RUN:,}; "
         f"{result['commanded']:,.0f} commanded"
     )
-    yield row("A live step, simulator included", "", [result["seconds"] / LONG_RUN * 1e6], [], note)
+    yield row("A live step, simulator included", "", [result["ended"][0]], [], note, "ms")
     assert last - first < MOST_GROWTH_KB, "live's memory grows"
 
 

@@ -77,7 +77,9 @@ class Modbus:
                     written(tag, float(request.bits[0]))
                 else:
                     kind = self.kind(tag)
-                    written(tag, self.codec.convert_from_registers(request.registers, kind, "little"))
+                    written(
+                        tag, self.codec.convert_from_registers(request.registers, kind, "little")
+                    )
             return request
 
         bits = [[SimData(0, values=[False] * 64, datatype=DataType.BITS)] for _ in range(2)]

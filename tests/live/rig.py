@@ -12,6 +12,7 @@ from tests.python.configs import wait_until
 from tests.support.program import BIN, ROOT
 
 PASSWORD = "correct-horse-battery"
+BROKER_TLS = "certfile broker.pem\nkeyfile broker.key"
 PROTOCOLS = ("opcua", "modbus", "mqtt")
 # So long that a loaded machine misses no step. The plant's count sets the pace.
 PATIENT = {"interval": 100, "timeout": 90}
@@ -25,6 +26,11 @@ def rows_of(log):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def self_signed(folder, name):
@@ -57,11 +63,22 @@ class Rig:
         """Again, it serves the same port."""
         if self.protocol == "mqtt":
             is_first = not self.port
-            self.server = self.start_broker()
+            if is_first:
+                self_signed(self.folder, "broker")
+                users = ["mosquitto_passwd", "-c", "-b", self.folder / "users", "inlier", PASSWORD]
+                subprocess.run(users, check=True)
+            self.start_broker(f"{BROKER_TLS}\npassword_file users")
             if not is_first:
                 return
         self.plant = self.spawn(
-            [sys.executable, "-m", "tests.live.plant_server", self.protocol, self.folder, self.port],
+            [
+                sys.executable,
+                "-m",
+                "tests.live.plant_server",
+                self.protocol,
+                self.folder,
+                self.port,
+            ],
             cwd=ROOT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -70,19 +87,15 @@ class Rig:
         if self.protocol != "mqtt":
             self.server = self.plant
 
-    def start_broker(self):
-        folder = self.folder
-        if not self.port:
-            self.port = free_port()
-            self_signed(folder, "broker")
-            users = ["mosquitto_passwd", "-c", "-b", folder / "users", "inlier", PASSWORD]
-            subprocess.run(users, check=True)
-            (folder / "broker.conf").write_text(
-                f"user {getpass.getuser()}\nset_tcp_nodelay true\nlog_dest none\n"
-                f"password_file users\nlistener {self.port} 127.0.0.1\n"
-                "certfile broker.pem\nkeyfile broker.key\n"
-            )
-        return self.spawn([Path(sys.prefix) / "sbin/mosquitto", "-c", "broker.conf"], cwd=folder)
+    def start_broker(self, settings):
+        self.port = self.port or free_port()
+        (self.folder / "broker.conf").write_text(
+            f"user {getpass.getuser()}\nset_tcp_nodelay true\nlog_dest none\n"
+            f"listener {self.port} 127.0.0.1\n{settings}\n"
+        )
+        command = [Path(sys.prefix) / "sbin/mosquitto", "-c", "broker.conf"]
+        self.server = self.spawn(command, cwd=self.folder)
+        wait_until(lambda: is_listening(self.port))
 
     def order(self, **orders):
         """`advance` takes a step, `tags` are then set, and `faults` spoil some until the next."""
@@ -101,9 +114,11 @@ class Rig:
             self.runner = self.spawn(command, stderr=messages)
         # The tags are published meanwhile, as MQTT has them only from then on.
         wait_until(
-            lambda: self.order(tags={})
-            or self.runner.poll() is not None
-            or len(self.said().splitlines()) > 1
+            lambda: (
+                self.order(tags={})
+                or self.runner.poll() is not None
+                or len(self.said().splitlines()) > 1
+            )
         )
         self.order()
 

@@ -25,7 +25,9 @@ def test_a_whole_plan_plays_on_the_served_plant(tmp_path, board):
             (folder / "enable").touch()
             (tmp_path / "plan.csv").write_text("Q1,Q2\n" + "-5,3\n" * 10)
             log = tmp_path / "log.csv"
-            inlier("live", board, folder / "link.json", "--plan=plan.csv", "--log", log, cwd=tmp_path)
+            inlier(
+                "live", board, folder / "link.json", "--plan=plan.csv", "--log", log, cwd=tmp_path
+            )
         finally:
             server.terminate()
     played = pd.read_csv(log).query("inlier_mode == 'test'")
@@ -66,5 +68,6 @@ def test_the_guide_ends_in_control_at_the_set_point(tmp_path):
         assert set(settled.inlier_mode) == {"control"}
         # Today's controller is 2 K from either goal, and 1 K from T2's. A sensor's step is 0.32 K.
         assert (settled.T1 - goal).abs().mean() < 0.5 and (settled.T2 - 40).abs().mean() < 0.5
+    # Beside the plan's own rows, its log has one in standby and one as it finishes.
     rows = [json.loads((tmp_path / run / "summary.json").read_text()) for run in ("run", "run2")]
-    assert [summary["data"]["rows"] for summary in rows] == [4501, 5101]
+    assert [summary["data"]["rows"] for summary in rows] == [4502, 5102]

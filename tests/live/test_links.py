@@ -1,15 +1,15 @@
 """Link files, plans and logs, with no server."""
 
 import asyncio
+import contextlib
 import json
 import os
+import pty
 import shutil
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
 
 import inlier
 from inlier import _native
@@ -17,10 +17,11 @@ from inlier.config import plant_opener
 from inlier.live.clock import ticks
 from inlier.live.connection import Connection
 from inlier.live.link import read_link
+from inlier.live.status import Status
 from inlier.live.step_log import StepLog
 from tests.live.plant_server import link_with
 from tests.live.rig import PASSWORD
-from tests.support.program import refusal, write_config
+from tests.support.program import TINY, refusal, run, write_config
 
 URL = "opc.tcp://127.0.0.1:1"  # Nothing here connects to it.
 OPEN = {"url": URL, "encryption": "none", "authentication": "none"}
@@ -90,15 +91,14 @@ def test_a_plan_with_a_hole_is_refused(tmp_path, board, text, message):
 
 
 def test_the_program_refuses_a_do_not_deploy_run_with_no_python(tmp_path, rough_run, board):
-    run = shutil.copytree(rough_run, tmp_path / "run")
-    file = run / "policy.safetensors"
-    with safe_open(file, "numpy") as stored:
-        texts = stored.metadata()
-    texts["nameplate"] = json.dumps(json.loads(texts["nameplate"]) | {"verdict": "do-not-deploy"})
-    save_file(load_file(file), file, texts)
+    folder = shutil.copytree(rough_run.parent, tmp_path / "copy")
+    flat = TINY | {"agent": {"kind": "bc"}, "reward": "0 * T1 * goal"}
+    del flat["agent.updates"]
+    unfit = folder / "run"
+    assert run(folder / "config.json", unfit, flat)["verdict"]["status"] == "do-not-deploy"
     absent = os.environ | {"INLIER_PYTHON": str(tmp_path / "python")}
-    assert "add --force" in refusal("live", run, "link.json", env=absent)
-    assert "pip install" in refusal("live", run, "link.json", "--force", env=absent)
+    assert "add --force" in refusal("live", unfit, "link.json", env=absent)
+    assert "pip install" in refusal("live", unfit, "link.json", "--force", env=absent)
     assert "needs a run's folder" in refusal("live", board, "link.json", "--control")
 
 
@@ -177,3 +177,20 @@ def test_nothing_is_sent_past_its_deadline(tmp_path, board):
     link.server = SimpleNamespace(write=write)
     assert asyncio.run(confirmed(), loop_factory=lambda: loop) == [True, False, False]
     assert sent == [0.9]
+
+
+def test_a_terminal_shows_the_mode_the_alarms_and_the_trends(board, monkeypatch):
+    supervisor, (screen, terminal) = prepared(board)[0], pty.openpty()
+    with open(terminal, "w", encoding="utf-8") as stderr:
+        monkeypatch.setattr("sys.stderr", stderr)
+        status = Status(["T1", "T2\x1b[2J", "Q1", "Q2"])
+        for temperature in (50, 50, 53, 57):
+            status.show(supervisor.step(_native.Scan([temperature, 40], [1, 2], [], 0, None)))
+        monkeypatch.undo()
+    shown = b""
+    with contextlib.suppress(OSError):  # A terminal ends with an error.
+        while more := os.read(screen, 4096):
+            shown += more
+    os.close(screen)
+    assert "shadow: alarms: BEYOND_LIMIT" in shown.decode()
+    assert "shadow, alarms 1024 | T1 57 ▁▄█ | T2 [2J 40 ▁▁▁ | Q1 1" in shown.decode()

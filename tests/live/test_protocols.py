@@ -2,7 +2,10 @@
 
 import copy
 import json
+import resource
 import signal
+import time
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from tests.support.program import inlier
 
 GOAL = ("--setpoint", "goal=48")
 MISSING, FALLBACK, NO_ANSWER, NOT_FOLLOWED = 1, 8, 256, 512
+on_one_protocol = pytest.mark.parametrize("shared_rig", ["modbus"], indirect=True)
 
 
 def numbers(row, *names):
@@ -131,6 +135,38 @@ def test_it_outlasts_a_stalled_and_a_killed_server(rig, rough_run):
     for _ in range(5):
         rig.order(advance=True)
     assert rig.tags["Active"] == 0 and rig.tags["Q1.Applied"] == rig.tags["Q1.Base"]
+
+
+@on_one_protocol
+def test_a_stalled_runner_leaves_steps_out_and_starts_again_in_standby(rig, rough_run):
+    link = rig.link | {"interval": 0.1, "timeout": 0.09, "simulation_step": None}
+    rig.start_live(rough_run, *GOAL, "--control", link=link)
+    rig.wait(lambda: is_in_control(rig))
+    rig.runner.send_signal(signal.SIGSTOP)
+    time.sleep(1)
+    before = len(rows_of(rig.log))
+    rig.runner.send_signal(signal.SIGCONT)
+    rig.wait(lambda: len(rows_of(rig.log)) > before + 5)
+    rows = rows_of(rig.log)
+    times = [datetime.fromisoformat(row["time"]) for row in rows]
+    steps = np.diff([(each - times[0]).total_seconds() for each in times]) / 0.1
+    np.testing.assert_allclose(steps, steps.round(), atol=1e-4)  # Times have microseconds.
+    assert steps.min() > 0.5 and steps.max() > 5
+    assert rows[steps.argmax() + 1]["inlier_mode"] == "standby"
+
+
+@on_one_protocol
+def test_a_log_that_cannot_grow_ends_control(rig, rough_run):
+    rig.start_live(rough_run, *GOAL, "--control")
+    rig.step(12)  # The log is then longer than the messages, to which the limit also applies.
+    assert rig.tags["Active"] == 1
+    resource.prlimit(rig.runner.pid, resource.RLIMIT_FSIZE, (rig.log.stat().st_size,) * 2)
+    rig.writes.clear()
+    rig.order(advance=True)
+    assert rig.runner.wait() == 1
+    rig.order()
+    assert rig.writes[0] == ["Active", 0] and not rig.written("Q1.Command")
+    assert f"{rig.log}: cannot write it" in rig.said()
 
 
 def wrong_links(rig):

@@ -181,7 +181,9 @@ class _Reader:
         signal.key = key
         if isinstance(signal, TimedSignal) and signal.max_age != "any":
             expires = is_measured or self._protocol.ALL_EXPIRE
-            signal.expiry = signal.max_age or (STALE_STEPS * self._interval if expires else math.inf)
+            signal.expiry = signal.max_age or (
+                STALE_STEPS * self._interval if expires else math.inf
+            )
         return signal
 
 

@@ -93,7 +93,9 @@ class Secret:
         if (self.env is None) == (self.file is None):
             raise InputError("env: give either this or file, and not both.")
         if not self.reveal():
-            raise InputError("file: it is empty." if self.file else "env: that variable is not set.")
+            raise InputError(
+                "file: it is empty." if self.file else "env: that variable is not set."
+            )
 
     def reveal(self) -> str:
         if self.file is None:

@@ -96,10 +96,11 @@ class _Loop:
             last = self._supervisor.stop(last_scan)
             # A release cannot be too late.
             patience = max(self._link.timeout, RELEASE_SECONDS)
-            released = await self._deliver(last, asyncio.get_running_loop().time() + patience)
-            if not released:
-                self._status.note("the release did not arrive, so the plant's watchdog must act")
-            self._log.complete(last)
+            try:
+                if not await self._deliver(last, asyncio.get_running_loop().time() + patience):
+                    self._status.note("the release did not arrive, so the watchdog must act")
+            finally:
+                self._log.complete(last)
         if last.mode == "aborted":
             raise Error(f"the plan was cut short: {last.remark.partition(';')[0]}.")
 

@@ -1,14 +1,18 @@
 """A CSV row for each step, under the headers that the run's config reads."""
 
+import contextlib
 import csv
 import math
 import os
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from inlier import InputError
+from inlier import Error, InputError
 from inlier._native import Step
 from inlier.live.options import Object
+
+CONSTANTS = {"episode": "1", "terminal": "0"}  # For a config that names these columns.
 
 
 class StepLog:
@@ -17,8 +21,7 @@ class StepLog:
     def __init__(self, path: Path, columns: Object) -> None:
         signals = columns["inputs"] + columns["actions"]
         proposals = [f"inlier_{action['name']}" for action in columns["actions"]]
-        self._constants = {"episode": "1", "terminal": "0"}
-        self._constants = {key: text for key, text in self._constants.items() if columns[key]}
+        self._constants = {key: text for key, text in CONSTANTS.items() if columns[key]}
         self._decimal = columns["decimal"]
         # In the order of _cells().
         wanted = [
@@ -55,7 +58,7 @@ class StepLog:
             self._write(["" if place is None else cells[place] for place in self._order])
 
     def close(self) -> None:
-        with self._file:
+        with self._writing(), self._file:
             os.fsync(self._file)
 
     def _cells(self, time: datetime, step: Step, applied: list[float]) -> list[str]:
@@ -67,8 +70,16 @@ class StepLog:
         return [stamp, *self._constants.values(), *numbers, step.mode, str(step.alarms)]
 
     def _write(self, cells: list[str]) -> None:
-        self._writer.writerow(cells)
-        self._file.flush()
+        with self._writing():
+            self._writer.writerow(cells)
+            self._file.flush()
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise Error(f"{self._file.name}: cannot write it: {error.strerror}.") from None
 
 
 def _arranged(wanted: list[tuple[str, str | int]]) -> tuple[list[str], list[int | None]]:
