@@ -185,4 +185,4 @@ async def _application_uri(file: Path) -> str:
     """A server expects the client to call itself what its certificate does."""
     certificate = await uacrypto.load_certificate(file)
     names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName)
-    return names.value.get_values_for_type(x509.UniformResourceIdentifier)[0]
+    return str(names.value.get_values_for_type(x509.UniformResourceIdentifier)[0])

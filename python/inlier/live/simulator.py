@@ -16,7 +16,6 @@ from asyncua import Server, ua
 from asyncua.common.callback import CallbackType
 from asyncua.crypto.cert_gen import setup_self_signed_certificate
 from asyncua.crypto.permission_rules import User, UserRole
-from asyncua.server.user_managers import UserManager
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from inlier import InputError, _native
@@ -41,7 +40,9 @@ def _variant(tag: str, value: float) -> Any:
     return ua.Variant(convert(value), variant_type)
 
 
-class _OneUser(UserManager):
+class _OneUser:
+    """As asyncua's UserManager."""
+
     def __init__(self, password: str) -> None:
         self._password = password.encode()
 
