@@ -1,3 +1,4 @@
 inlier_library(data
   PUBLIC inlier::core
-  PRIVATE Arrow::arrow_shared Parquet::parquet_shared HighFive::HighFive)
+  PRIVATE Arrow::arrow_shared Parquet::parquet_shared HighFive::HighFive Iconv::Iconv libzip::zip
+          pugixml::pugixml muparser::muparser)

@@ -1,75 +1,54 @@
 #include "assemble.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "limits.hpp"
 #include "text.hpp"
-#include "timeline.hpp"
 
 namespace inlier::data {
 namespace {
 
-enum class Content : std::uint8_t { whole, state_only, nothing };
-
-std::vector<Content> contents_of(const Table& table, int states) {
-  std::vector<Content> contents(table.rows(), Content::whole);
-  const auto mark = [&](const std::vector<double>& column, Content where_missing) {
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      if (std::isnan(column[row])) contents[row] = std::max(contents[row], where_missing);
+// The first fault of each row in the columns that are, or are not, `for_steps`.
+std::vector<Fault> faults_of(const Grid& grid, const Reading& reading, bool for_steps) {
+  std::vector<Fault> faults(grid.rows());
+  for (std::size_t column = 0; column < grid.columns.size(); ++column) {
+    const Wanted& wanted = reading.wanted[column];
+    if (wanted.use > Use::reward || wanted.spans_step() != for_steps) continue;
+    for (std::size_t row = 0; row < faults.size(); ++row) {
+      if (faults[row] == Fault::none) faults[row] = grid.columns[column][row].fault;
     }
-  };
-  for (int column = 0; column < std::ssize(table.values); ++column) {
-    mark(table.values[column], column < states ? Content::nothing : Content::state_only);
   }
-  mark(table.episode, Content::nothing);
-  mark(table.terminal, Content::nothing);
-  return contents;
+  return faults;
 }
 
-// Why a step of so many intervals is no transition; null if it is one.
-const char* cut_by(double intervals) {
-  if (intervals < 0) return "step_back";
-  if (intervals >= kGap) return "gap";
-  return intervals <= 2 - kGap ? "short_step" : nullptr;
-}
-
-// The rows of `table` to keep. Their episodes are appended to the logs' own.
-std::vector<std::int64_t> cut_into_episodes(const Table& table, int states, Logs& logs) {
-  const std::vector<Content> contents = contents_of(table, states);
+// The rows to keep. Their episodes become the logs' own.
+std::vector<std::int64_t> cut_into_episodes(const Grid& grid, Reading& reading) {
+  constexpr std::array kCuts = {"gap", "short_step", "step_back", "reset"};  // In the order of Link.
+  const std::vector<Fault> of_state = faults_of(grid, reading, false);
+  const std::vector<Fault> of_step = faults_of(grid, reading, true);
+  Logs& logs = reading.logs;
   std::vector<Episode>& episodes = logs.data.episodes;
-  const bool timed = !table.time.empty();
   std::vector<std::int64_t> kept;
   bool open = false;  // Whether the last kept row can lead to another.
-  for (std::int64_t row = 0; row < table.rows(); ++row) {
-    const bool follows = !kept.empty() && table.same_episode(kept.back(), row);
-    const double step = timed && follows ? table.time[row] - table.time[kept.back()] : NAN;
-    const auto drop = [&](const char* reason) {
-      ++logs.dropped[reason];
-      open = false;
-    };
-    if (table.flaws[row] != Flaw::none || (timed && std::isnan(table.time[row]))) {
-      drop(reason_without_time(table.flaws[row]));
-    } else if (step == 0 && table.same_values(kept.back(), row)) {
-      ++logs.dropped["duplicate"];
-    } else if (step == 0) {
-      drop("repeated_time");
-    } else {
-      const char* cut = timed && open && follows ? cut_by(step / logs.data.interval) : nullptr;
-      if (cut != nullptr) ++logs.cuts[cut];
-      const bool continues = open && follows && cut == nullptr;
-      // A row without its action can still be the next state of the row before.
-      if (contents[row] > (continues ? Content::state_only : Content::whole)) {
-        drop("missing_value");
-        continue;
-      }
-      const std::int64_t index = episodes.empty() ? 0 : episodes.back().end;
-      if (!continues) episodes.push_back({index, index});
-      episodes.back().end = index + 1;
-      episodes.back().terminated = table.is_terminal(row);
-      kept.push_back(row);
-      open = contents[row] == Content::whole;
+  for (std::int64_t row = 0; row < grid.rows(); ++row) {
+    const Link link = grid.links[row];
+    if (open && link >= Link::gap) ++logs.cuts[kCuts.at(static_cast<int>(link) - static_cast<int>(Link::gap))];
+    const bool continues = open && link == Link::follows;
+    // A row without its action can still be the next state of the row before.
+    const Fault fault = of_state[row] != Fault::none || continues ? of_state[row] : of_step[row];
+    open = false;
+    if (grid.excluded[row] || fault != Fault::none) {
+      ++logs.dropped[grid.excluded[row] ? kExcluded : reason_for(fault)];
+      continue;
     }
+    const std::int64_t index = std::ssize(kept);
+    if (!continues) episodes.push_back({index, index});
+    episodes.back().end = index + 1;
+    episodes.back().terminated = grid.terminal[row];
+    kept.push_back(row);
+    open = of_step[row] == Fault::none;
   }
   return kept;
 }
@@ -102,38 +81,40 @@ class Moments {
 };
 
 // Copies the kept rows into `data`, and returns each variable's float64 statistics.
-std::vector<Variable> copy_rows(std::vector<Table>& tables,
-                                const std::vector<std::vector<std::int64_t>>& kept,
-                                const std::vector<VariableOptions>& variables, Dataset& data) {
-  const auto width = std::ssize(variables);
-  const bool rewarded = std::ssize(tables.front().values) > width;
-  data.rows.resize(data.episodes.back().end, width);
+std::vector<Variable> copy_rows(const Grid& grid, const std::vector<std::int64_t>& kept,
+                                const std::vector<Wanted>& wanted, Dataset& data) {
+  const auto width = std::ranges::count_if(wanted, &Wanted::is_variable);
+  const auto observations = std::ranges::count(wanted, Use::observation, &Wanted::use);
+  const bool rewarded = std::ranges::count(wanted, Use::reward, &Wanted::use) > 0;
+  data.rows.resize(std::ssize(kept), width);
   data.rewards.resize(rewarded ? data.rows.rows() : 0);
   std::vector<Moments> moments(width);
-  std::int64_t to = 0;
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    for (const std::int64_t from : kept[i]) {
-      for (int column = 0; column < width; ++column) {
-        double value = tables[i].values[column][from];
-        // An episode's last action belongs to no transition, so a missing one may be anything.
-        if (std::isnan(value)) {
-          data.rows(to, column) = data.rows(to - 1, column);
-          continue;
-        }
-        if (variables[column].angle) value = wrap_angle(value);
-        moments[column].add(value);
-        data.rows(to, column) = static_cast<float>(value);
+  for (std::int64_t to = 0; to < std::ssize(kept); ++to) {
+    for (int column = 0; column < width; ++column) {
+      const Sample& sample = grid.columns[column][kept[to]];
+      // An episode's last action belongs to no transition, so a missing one may be anything.
+      if (!sample.usable()) {
+        data.rows(to, column) = data.rows(to - 1, column);
+        continue;
       }
-      if (rewarded) {
-        const double reward = tables[i].values[width][from];
-        data.rewards[to] = std::isnan(reward) ? data.rewards[to - 1] : static_cast<float>(reward);
-      }
-      ++to;
+      double value = sample.value - wanted[column].options.offset;
+      if (wanted[column].options.angle) value = wrap_angle(value);
+      moments[column].add(value);
+      data.rows(to, column) = static_cast<float>(value);
+      if (!sample.stale) continue;
+      if (data.stale.size() == 0) data.stale.setZero(data.rows.rows(), observations);
+      data.stale(to, column) = 1;
     }
-    tables[i] = {};
+    if (rewarded) {
+      const Sample& reward = grid.columns[width][kept[to]];
+      data.rewards[to] = reward.usable() ? static_cast<float>(reward.value) : data.rewards[to - 1];
+    }
   }
   std::vector<Variable> logged(width);
-  for (int i = 0; i < width; ++i) logged[i] = moments[i].variable(variables[i]);
+  for (int i = 0; i < width; ++i) {
+    logged[i] = moments[i].variable(wanted[i].options);
+    logged[i].unit = wanted[i].options.unit.value_or(wanted[i].unit);
+  }
   return logged;
 }
 
@@ -173,36 +154,27 @@ Variable bounded(Variable action, const VariableOptions& given, std::vector<std:
 
 }  // namespace
 
-const char* reason_without_time(Flaw flaw) {
-  if (flaw == Flaw::none) return "unreadable_time";
-  return flaw == Flaw::summary ? "summary_row" : "wrong_cell_count";
-}
-
-void assemble(std::vector<Table> tables, const DataOptions& options, Logs& logs) {
-  const auto states = static_cast<int>(options.observations.size() + options.disturbances.size());
+void assemble(const Grid& grid, Reading& reading) {
+  Logs& logs = reading.logs;
   Dataset& data = logs.data;
-  std::vector<std::vector<std::int64_t>> kept;
-  kept.reserve(tables.size());
-  for (const Table& table : tables) kept.push_back(cut_into_episodes(table, states, logs));
-  if (data.episodes.empty() || data.episodes.back().end == std::ssize(data.episodes)) {
-    refuse_without_transitions(tables.front().file, logs);
-  }
+  const std::vector<std::int64_t> kept = cut_into_episodes(grid, reading);
+  if (kept.size() == data.episodes.size()) refuse_without_transitions(reading.files.begin()->second, logs);
   require_within("data.files", std::ssize(data.episodes), "episodes", kMostEpisodes);
 
-  const std::vector<VariableOptions> variables = options.variables();
-  logs.logged = copy_rows(tables, kept, variables, data);
-  for (int column = 0; column < std::ssize(variables); ++column) {
+  logs.logged = copy_rows(grid, kept, reading.wanted, data);
+  for (int column = 0; column < std::ssize(logs.logged); ++column) {
+    const Wanted& wanted = reading.wanted[column];
     const Variable& variable = logs.logged[column];
     if (variable.low == variable.high) {
       logs.notes.push_back(
           fmt::format("{} is constant in the logs, at {:.6g}.", variable.name, variable.low));
     }
-    if (column < std::ssize(options.observations)) {
+    if (wanted.use == Use::observation) {
       data.spec.observations.push_back(variable);
-    } else if (column < states) {
+    } else if (wanted.use == Use::disturbance) {
       data.spec.disturbances.push_back(variable);
     } else {
-      data.spec.actions.push_back(bounded(variable, variables[column], logs.notes));
+      data.spec.actions.push_back(bounded(variable, wanted.options, logs.notes));
     }
   }
 }

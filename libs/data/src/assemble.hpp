@@ -1,16 +1,11 @@
 #pragma once
 
-#include <vector>
-
-#include "table.hpp"
+#include "grid.hpp"
 
 namespace inlier::data {
 
-/// Why a row that has no place in time is dropped.
-const char* reason_without_time(Flaw flaw);
-
-/// Cuts `tables` into episodes at `logs.data.interval`. Fills in the rest of `logs.data`, and
-/// counts what was dropped and cut.
-void assemble(std::vector<Table> tables, const DataOptions& options, Logs& logs);
+/// Cuts the usable rows of `grid` into episodes. Fills in the logs' data, and counts what was
+/// dropped and cut.
+void assemble(const Grid& grid, Reading& reading);
 
 }  // namespace inlier::data

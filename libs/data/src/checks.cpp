@@ -23,6 +23,9 @@ constexpr int kIntegralSteps = 16;  // Long enough for an integral to outgrow th
 constexpr const char* kExcite =
     "Log again with random steps added to it, of a tenth of its range or more, or with the "
     "set-point moved often.";
+// An action that is drawn anew at each step, and logged a row late, looks just like feedback.
+constexpr const char* kMayBeLate =
+    " If it was random, and each row holds the action that led to it, give it \"shift\": -1.";
 
 // Whether the rows are enough to look at further.
 bool check_size(const Dataset& data, Verdict& verdict) {
@@ -72,7 +75,7 @@ void check_values(const Variable& variable, const Profile& profile, Verdict& ver
   if (usual > 0 && excess > 20 * usual && profile.largest_move > excess) {
     verdict.add(Status::caution,
                 fmt::format("{} reaches {:.6g}, far from its usual {:.4g} to {:.4g}. If that is a "
-                            "sensor fault or a code for no reading, empty those cells.",
+                            "sensor fault or a code for no reading, give it a \"valid\" range.",
                             variable.name, below > above ? profile.low : profile.high,
                             profile.usual_low, profile.usual_high));
   }
@@ -180,11 +183,17 @@ void check_action(const Dataset& data, const Profiles& profiles, int column,
   const std::string& name = data.spec.column(column).name;
   const std::optional<Unexplained> level = data::fit_control_law(data, profiles, column, 0);
   const std::string law = fixed_law(data, profiles, column, level, same_as_neighbours);
-  if (!law.empty()) {
+  if (!data::switching_column(data, profiles, column) && data::is_logged_late(data, profiles, column)) {
+    verdict.add(Status::do_not_deploy,
+                fmt::format("The plant responds to {} in the very row in which it moves, so each row "
+                            "seems to hold the action that led to it. Give it \"shift\": -1, which "
+                            "moves it a row earlier.",
+                            name));
+  } else if (!law.empty()) {
     verdict.add(Status::do_not_deploy,
                 fmt::format("The action {} {}, so the logs cannot show what another action would "
-                            "do. {}",
-                            name, law, kExcite));
+                            "do. {}{}",
+                            name, law, kExcite, profile.move_deviation > profile.deviation ? kMayBeLate : ""));
   } else if (profile.moves < kFewMoves) {
     verdict.add(Status::caution,
                 fmt::format("The action {} moves only {} within episodes. Log dozens of steps, of "

@@ -28,7 +28,26 @@ struct Line {
 };
 using Lines = std::vector<Line>;
 
-bool is_value(std::string_view cell) { return parse_number(cell) || parse_stamp(cell); }
+Content content_of(std::string_view cell) {
+  if (cell.empty()) return Content::nothing;
+  if (parse_number(cell)) return Content::numbers;
+  if (const std::optional<Stamp> stamp = parse_stamp(cell)) {
+    if (!stamp->days) return Content::clocks;
+    const bool has_clock = stamp->seconds != 0 || cell.find(':') != kNowhere;
+    return has_clock ? Content::stamps : Content::dates;
+  }
+  // A whole number with letters straight after it, such as 12V, is as likely a name.
+  const auto quantity = parse_quantity(cell);
+  const bool named = quantity && is_letter(quantity->second.front()) &&
+                     std::all_of(cell.begin(), quantity->second.begin(), is_digit);
+  return quantity && !named ? Content::numbers : Content::words;
+}
+
+bool is_value(std::string_view cell) {
+  const Content content = content_of(cell);
+  return content != Content::nothing && content != Content::words;
+}
+
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 std::size_t end_of_quotes(std::string_view text, std::size_t at) {
@@ -121,8 +140,11 @@ std::optional<std::size_t> header_by_names(const Lines& lines,
 std::size_t first_full_row(const Lines& lines) {
   const int values = usual(lines, [](const Line& line) { return line.values; });
   const int width = usual(lines, width_of);
+  const int words = usual(lines, [](const Line& line) { return line.words; });
+  // An export's details, such as "Samples, 1, 1", start with a word where its rows have none.
   const auto is_full = [&](const Line& line) {
-    return 2 * line.values > values && width_of(line) >= width;
+    return 2 * line.values > values && width_of(line) >= width &&
+           (words > 0 || content_of(bare(line.fields.front())) != Content::words);
   };
   return std::ranges::find_if(lines, is_full) - lines.begin();
 }
@@ -176,6 +198,20 @@ void pair_spaced_names(CsvLayout& layout, std::string_view header, std::string_v
       return;
     }
   }
+}
+
+std::vector<Content> contents_of(std::span<const Line> rows, std::size_t columns) {
+  std::vector<Content> contents(columns);
+  for (std::size_t column = 0; column < columns; ++column) {
+    std::map<Content, int> cells;
+    for (const Line& line : rows) {
+      if (column < line.fields.size()) ++cells[content_of(bare(line.fields[column]))];
+    }
+    cells[Content::nothing] = 0;
+    contents[column] =
+        std::ranges::max_element(cells, {}, [](const auto& item) { return item.second; })->first;
+  }
+  return contents;
 }
 
 void require_names_fit(const CsvLayout& layout, std::span<const Line> rows,
@@ -250,8 +286,17 @@ CsvLayout find_layout(std::string_view head, std::span<const std::string> wanted
                         head.substr(layout.first_row));
     }
     require_names_fit(layout, rows, file);
+    if (first > *header + 1 && width_of(lines[first - 1]) == std::ssize(layout.header)) {
+      layout.units = names_in(lines[first - 1].fields);
+    }
   }
   layout.header.resize(std::max<std::size_t>(layout.header.size(), layout.width));
+  layout.contents =
+      layout.separator.keeps_stamps
+          ? contents_of(split_lines(head.substr(layout.first_row), layout.separator), layout.width)
+          : contents_of(rows, layout.header.size());
+  const auto hashed = [](const Line& line) { return line.fields.front().starts_with('#'); };
+  layout.hash_comments = 2 * std::ranges::count_if(rows, hashed) <= std::ssize(rows);
   return layout;
 }
 

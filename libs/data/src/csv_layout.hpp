@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "source.hpp"
+
 namespace inlier::data {
 
 using Fields = std::vector<std::string_view>;
@@ -26,6 +28,9 @@ struct CsvLayout {
   std::vector<std::string> header;  ///< One for each column; empty names where the file has none.
   int width = 0;                    ///< Cells in a usual row.
   std::size_t first_row = 0;        ///< In bytes.
+  std::vector<std::string> units;   ///< The last line between the header and the rows, if any.
+  std::vector<Content> contents;
+  bool hash_comments = true;  ///< Otherwise rows start with '#', as in the label "#12".
 };
 
 /// Finds the table in `head`, the first whole lines of `file`. The header is the line that holds

@@ -1,13 +1,16 @@
 #include <arrow/csv/options.h>
 #include <arrow/csv/parser.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <fstream>
 #include <limits>
+#include <memory>
 #include <utility>
 
 #include "csv_layout.hpp"
 #include "inlier/core/error.hpp"
+#include "inlier/core/files.hpp"
 #include "limits.hpp"
 #include "source.hpp"
 #include "text.hpp"
@@ -19,12 +22,54 @@ namespace {
 constexpr std::int64_t kBlockBytes = 256 << 10;  // Its cells stay in the cache.
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-void read_more(std::ifstream& in, std::string& text, std::int64_t bytes, const std::string& file) {
-  const std::int64_t size = std::ssize(text);
-  text.resize(size + bytes);
-  in.read(text.data() + size, bytes);
-  if (in.bad()) throw Error("{}: reading failed part of the way through.", file);
-  text.resize(size + in.gcount());
+// UTF-8 text, in a file or else in memory.
+struct Text {
+  std::string file;
+  std::shared_ptr<const std::string> converted;
+
+  [[nodiscard]] std::int64_t size() const {
+    return static_cast<std::int64_t>(converted ? converted->size()
+                                               : std::filesystem::file_size(file));
+  }
+
+  // Appends up to `bytes` from `at` on to `to`, and moves `at`. Returns whether it got them all.
+  bool read(std::int64_t& at, std::int64_t bytes, std::string& to) const {
+    const std::int64_t before = std::ssize(to);
+    if (converted) {
+      to.append(*converted, at, bytes);
+    } else {
+      std::ifstream in(file, std::ios::binary);
+      to.resize(before + bytes);
+      in.seekg(at).read(to.data() + before, bytes);
+      if (in.bad()) throw Error("{}: reading failed part of the way through.", file);
+      to.resize(before + in.gcount());
+    }
+    at += std::ssize(to) - before;
+    return std::ssize(to) == before + bytes;
+  }
+};
+
+std::string in_utf8(const std::filesystem::path& path, const std::string& encoding) {
+  const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path));
+  require_within(path.string(), size, "bytes in another encoding", kMostUnpackedBytes);
+  std::string bytes = read_file(path);
+  std::string text(3 * bytes.size(), '\0');  // No encoding grows by more.
+  iconv_t converter = ::iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw InputError(R"(data.encoding: '{}' is unknown. Write one like "windows-1252" or "utf-16".)",
+                     shown(encoding));
+  }
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  ::iconv(converter, &from, &unread, &to, &room);
+  ::iconv_close(converter);
+  if (unread > 0) {
+    throw InputError("{}: byte {} is not {}. Correct data.encoding.", path.string(),
+                     bytes.size() - unread + 1, shown(encoding));
+  }
+  return text.substr(0, text.size() - room);
 }
 
 [[noreturn]] void refuse_long_line(const std::string& file) {
@@ -32,24 +77,28 @@ void read_more(std::ifstream& in, std::string& text, std::int64_t bytes, const s
 }
 
 // Enough whole lines to tell the layout from.
-std::string read_head(const std::string& file) {
+std::string read_head(const Text& text) {
   constexpr std::int64_t kLeastLineEnds = 40;
-  std::ifstream in(file, std::ios::binary);
+  const std::string& file = text.file;
   std::string head;
+  bool more = true;
   const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
-  while (in && std::ranges::count_if(head, is_line_end) < kLeastLineEnds &&
-         std::ssize(head) <= 2 * kMostLineBytes) {
-    read_more(in, head, std::max(kBlockBytes / 4, std::ssize(head)), file);
+  for (std::int64_t at = 0; more && at <= 2 * kMostLineBytes &&
+                            std::ranges::count_if(head, is_line_end) < kLeastLineEnds;) {
+    more = text.read(at, std::max(kBlockBytes / 4, at), head);
   }
   if (std::string_view(head).substr(0, 64).find('\0') != std::string_view::npos) {
-    throw InputError("{}: this is not UTF-8 text. Save it as CSV in UTF-8.", file);
+    throw InputError(
+        R"({}: this is not UTF-8 text. Name its encoding in data.encoding, as "utf-16", or save )"
+        "it as CSV.",
+        file);
   }
   for (auto line = head.begin(); line != head.end();) {
     const auto end = std::find_if(line, head.end(), is_line_end);
     if (end - line > kMostLineBytes) refuse_long_line(file);
     line = end == head.end() ? end : end + 1;
   }
-  if (in) head.resize(head.find_last_of("\r\n") + 1);
+  if (more) head.resize(head.find_last_of("\r\n") + 1);
   // Spaces in its place keep every later byte where it is.
   if (head.starts_with(kByteOrderMark)) std::fill_n(head.begin(), kByteOrderMark.size(), ' ');
   return head;
@@ -57,11 +106,19 @@ std::string read_head(const std::string& file) {
 
 bool is_summary(std::string_view first_cell) {
   first_cell = bare(first_cell);
-  if (first_cell.empty() || !is_letter(first_cell.front())) return false;
+  if (first_cell.empty() || !is_letter(first_cell.front()) || first_cell.size() > 12) return false;
   std::string word = lower_case(first_cell);
   if (word.ends_with(':')) word.pop_back();
   return word == "total" || word == "totals" || word == "grand total" || word == "sum" ||
          word == "mean" || word == "average";
+}
+
+// A spreadsheet's errors, such as #N/A and ####, are cells.
+bool is_commented(std::string_view first_cell) {
+  first_cell = trim(first_cell);
+  if (!first_cell.starts_with('#')) return false;
+  return first_cell.size() == 1 || first_cell.find(' ') != std::string_view::npos ||
+         !(is_letter(first_cell[1]) || first_cell.ends_with('#'));
 }
 
 // Reads the rows below the header in blocks, so that memory holds only the used columns.
@@ -72,17 +129,17 @@ class RowReader {
     for (const Request& request : requests) columns_.emplace_back(request.kind);
   }
 
-  Cells read(const std::optional<std::string>& decimal) && {
-    const auto bytes = static_cast<double>(std::filesystem::file_size(source_.file));
-    std::ifstream in(source_.file, std::ios::binary);
-    in.seekg(static_cast<std::streamoff>(layout_.first_row));
+  Cells read(const Text& whole, const std::optional<std::string>& decimal) && {
+    const auto bytes = static_cast<double>(whole.size());
+    auto at = static_cast<std::int64_t>(layout_.first_row);
     std::string text;
-    for (std::int64_t block = 1; in; ++block) {
+    bool more = true;
+    for (std::int64_t block = 1; more; ++block) {
       if (std::ssize(text) > kMostLineBytes) refuse_long_line(source_.file);
-      read_more(in, text, std::max(kBlockBytes, std::ssize(text)), source_.file);
+      more = whole.read(at, std::max(kBlockBytes, std::ssize(text)), text);
       text.erase(0, parse(text, /*last=*/false));
       // The first rows are often the shortest, so the estimate waits for a few blocks.
-      if (block % 64 == 4 && in) make_room(bytes / static_cast<double>(in.tellg()));
+      if (block % 64 == 4 && more) make_room(bytes / static_cast<double>(at));
     }
     if (trim(text).find_first_of("\r\n") != std::string_view::npos) refuse_open_quote();
     parse(text, /*last=*/true);
@@ -144,7 +201,12 @@ class RowReader {
   }
 
   void add_odd_line(std::string_view line) {
-    if (trim(line).starts_with('#') || line.starts_with("```")) return;
+    if (line.starts_with("```")) return;
+    if (layout_.hash_comments && trim(line).starts_with('#')) {
+      split_line(trim(line).substr(1), layout_.separator, fields_);
+      if (std::ssize(fields_) == layout_.width) add_comment(fields_);
+      return;
+    }
     if (std::ranges::count(line, '\n') > 1) refuse_open_quote();
     split_line(line, layout_.separator, fields_);
     while (fields_.size() > layout_.header.size() && bare(fields_.back()).empty()) {
@@ -157,9 +219,22 @@ class RowReader {
     add_row(fields_, fits ? Flaw::none : Flaw::malformed);
   }
 
+  // A row that was commented out leaves a hole in the log; a remark does not.
+  void add_comment(std::span<const std::string_view> row) {
+    const auto is_number = [](std::string_view cell) { return parse_number(bare(cell)).has_value(); };
+    if (std::ranges::any_of(row.subspan(1), is_number)) add_cells(row, Flaw::commented);
+  }
+
   void add_row(std::span<const std::string_view> row, Flaw flaw = Flaw::none) {
     if (std::ranges::all_of(row, [](std::string_view cell) { return bare(cell).empty(); })) return;
-    if (is_summary(row.front())) flaw = Flaw::summary;
+    if (layout_.hash_comments && is_commented(row.front())) {
+      add_comment(row);
+    } else {
+      add_cells(row, is_summary(row.front()) ? Flaw::summary : flaw);
+    }
+  }
+
+  void add_cells(std::span<const std::string_view> row, Flaw flaw) {
     flaws_.push_back(flaw);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const int column = requests_[i].column;
@@ -177,7 +252,8 @@ class RowReader {
 };
 
 std::vector<std::string> headers_named(const DataOptions& options) {
-  std::vector<std::optional<ColumnName>> columns = {options.time, options.episode};
+  std::vector<std::optional<ColumnName>> columns = {options.time, options.episode, options.tag,
+ options.value};
   for (const VariableOptions& variable : options.variables()) columns.emplace_back(variable.column);
   std::vector<std::string> headers;
   for (const std::optional<ColumnName>& column : columns) {
@@ -186,16 +262,24 @@ std::vector<std::string> headers_named(const DataOptions& options) {
   return headers;
 }
 
+Source table_in(const Text& text, const DataOptions& options) {
+  const CsvLayout layout = find_layout(read_head(text), headers_named(options), text.file);
+  Source source{.file = text.file, .header = layout.header, .contents = layout.contents, .units = layout.units, .text = true};
+  source.read = [source, text, layout, decimal = options.decimal](auto requests) {
+    return RowReader(source, layout, requests).read(text, decimal);
+  };
+  return source;
+}
+
 }  // namespace
 
 Source open_csv(const std::filesystem::path& path, const DataOptions& options) {
-  Source source{.file = path.string()};
-  const CsvLayout layout = find_layout(read_head(source.file), headers_named(options), source.file);
-  source.header = layout.header;
-  source.read = [source, layout, decimal = options.decimal](std::span<const Request> requests) {
-    return RowReader(source, layout, requests).read(decimal);
-  };
-  return source;
+  if (options.encoding) return open_text(path.string(), in_utf8(path, *options.encoding), options);
+  return table_in({path.string()}, options);
+}
+
+Source open_text(const std::string& file, std::string text, const DataOptions& options) {
+  return table_in({file, std::make_shared<const std::string>(std::move(text))}, options);
 }
 
 }  // namespace inlier::data

@@ -42,6 +42,9 @@ std::optional<Unexplained> fit_control_law(const Dataset& data,
 /// For each action, whether the nearest state from another time nearly always had the same action.
 std::vector<bool> same_as_neighbours(const Dataset& data, const std::vector<Profile>& profiles);
 
+/// Whether the plant responds to an action's steps in their own row, and so before they can act.
+bool is_logged_late(const Dataset& data, const std::vector<Profile>& profiles, int action_column);
+
 /// The state column at whose thresholds a two-level action switches, as a thermostat's does.
 std::optional<int> switching_column(const Dataset& data, const std::vector<Profile>& profiles,
                                     int action_column);

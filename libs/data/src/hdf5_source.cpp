@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <highfive/H5File.hpp>
 #include <highfive/H5Utility.hpp>
 #include <map>
@@ -125,6 +126,25 @@ void read_minari(const HighFive::File& file, const Source& source, const std::ve
   }
 }
 
+// Whether the state jumps into the flagged rows and not out of them, so that they are first rows.
+bool flagged_late(const Array& states, const Array& flags) {
+  const auto move_into = [&](std::int64_t row) {
+    double squares = 0;
+    for (std::int64_t i = 0; i < states.width; ++i) {
+      squares += std::pow(states.row(row)[i] - states.row(row - 1)[i], 2);
+    }
+    return std::sqrt(squares);
+  };
+  double into = 0;
+  double out_of = 0;
+  for (std::int64_t row = 1; row + 1 < states.rows; ++row) {
+    if (!flags.is_set(row)) continue;
+    into += move_into(row);
+    out_of += move_into(row + 1);
+  }
+  return into > 2 * out_of;
+}
+
 // Episodes lie end to end, and a flag marks the last row of each.
 void read_d4rl(const HighFive::File& file, const Source& source, const std::vector<Leaf>& leaves,
                std::span<const Request> requests, std::optional<int> step_limit, Cells& cells) {
@@ -140,10 +160,17 @@ void read_d4rl(const HighFive::File& file, const Source& source, const std::vect
     }
   }
   if (timeouts.rows == 0 && next.rows == 0 && !step_limit) {
-    throw InputError(
+    throw NoStepLimit(
         "{}: it has no 'timeouts', so nothing shows where episodes ran out of time. Give the "
         "environment's step limit as data.episode_steps.",
         source.file);
+  }
+  const int lateness = next.rows == 0 && flagged_late(states, timeouts) ? 1 : 0;
+  if (lateness > 0) {
+    cells.notes.push_back(fmt::format(
+        "{}: the state jumps into the rows that 'timeouts' flags, so they are resets, flagged a "
+        "row late. Each episode was cut before its jump.",
+        source.file));
   }
   for (std::int64_t begin = 0, end = 1; end <= states.rows; ++end) {
     const std::int64_t last = end - 1;
@@ -151,16 +178,20 @@ void read_d4rl(const HighFive::File& file, const Source& source, const std::vect
     const bool has_own_successor =
         next.rows > 0 &&
         (end == states.rows || !std::ranges::equal(next.row(last), states.row(end)));
-    if (!has_own_successor && !terminals.is_set(last) && !timeouts.is_set(last) &&
+    if (!has_own_successor && !terminals.is_set(last) && !timeouts.is_set(last + lateness) &&
         end - begin != step_limit && end < states.rows) {
       continue;
     }
-    const std::int64_t rows = end - begin + (has_own_successor ? 1 : 0);
-    append_episode(cells, source, requests, rows, terminals.is_set(last), [&](int column) {
+    // Nothing follows a terminal step, so its own state can stand in for its unknown successor.
+    const bool terminated = terminals.is_set(last);
+    const std::int64_t rows = end - begin + (has_own_successor || terminated ? 1 : 0);
+    append_episode(cells, source, requests, rows, terminated, [&](int column) {
       const auto& [path, element] = leaves[column];
       std::vector<double> values = arrays[path].column(element, begin, end);
       if (has_own_successor && path == "observations" && element < next.width) {
         values.push_back(next.row(last)[element]);
+      } else if (terminated && path == "observations") {
+        values.push_back(values.back());
       }
       return values;
     });

@@ -37,8 +37,8 @@ void require_within(std::string_view place, std::int64_t found, std::string_view
 
 void require_room(std::string_view place, std::int64_t rows, std::int64_t columns) {
   require_within(place, rows, "rows", kMostRows);
-  // Each value is held as float64 and as float32; each row also has an index and a time step.
-  const double needed = static_cast<double>(rows) * (12 * static_cast<double>(columns) + 16);
+  // Each value is held as a Sample and as a float32; each row also has an index and a time step.
+  const double needed = static_cast<double>(rows) * (20 * static_cast<double>(columns) + 16);
   if (const double usable = usable_bytes(); needed > usable) {
     throw InputError(
         "{}: about {} rows of {} columns need {:.1f} GB of memory, past the limit of {:.1f} GB "

@@ -50,17 +50,14 @@ void read_episode(const Source& part, const Source& source, std::span<const Requ
 
 }  // namespace
 
-Source open_minari(const fs::path& path, const DataOptions& options) {
+std::optional<Source> open_minari(const fs::path& path, const DataOptions& options) {
   std::error_code unreadable;
   const fs::path folder = fs::is_directory(path / "data", unreadable) ? path / "data" : path;
   if (fs::exists(folder / "main_data.hdf5", unreadable)) {
     return open_hdf5(folder / "main_data.hdf5", options);
   }
   const std::vector<fs::path> files = episode_files(folder);
-  if (files.empty()) {
-    throw InputError("{0}: this folder is no Minari data set. For the logs in it, write '{1}'.",
-                     path.string(), (path / "*.csv").string());
-  }
+  if (files.empty()) return std::nullopt;
   require_within(path.string(), std::ssize(files), "episodes", kMostEpisodes);
   const std::vector<std::string> header = open_arrow(files.front(), options).header;
   std::vector<std::string> names = header;

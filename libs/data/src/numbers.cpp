@@ -1,6 +1,7 @@
 #include "numbers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <string>
 
@@ -74,6 +75,8 @@ std::optional<Number> parse_spelled(std::string_view cell) {
     for (const char* space : {"\u00a0", "\u202f", "\u2009"}) ascii = replaced(ascii, space, " ");
   }
   std::string_view text = trim(ascii);
+  // Exporters put an apostrophe before a sign, lest a spreadsheet take the cell for a formula.
+  if (text.starts_with('\'')) text.remove_prefix(1);
   double sign = -1;
   if (text.starts_with('(') && text.ends_with(')')) {
     text = text.substr(1, text.size() - 2);
@@ -103,13 +106,62 @@ std::optional<Number> parse_number(std::string_view cell) {
   if (const std::optional<double> value = parse_plain(cell)) {
     return Number{*value, mark_of(cell.substr(cell.front() == '-' ? 1 : 0), '.')};
   }
-  return parse_spelled(cell);
+  return is_letter(cell.front()) ? std::nullopt : parse_spelled(cell);
+}
+
+std::optional<std::pair<Number, std::string_view>> parse_quantity(std::string_view cell) {
+  constexpr std::size_t kLongestUnit = 16;
+  const auto end = cell.find_first_not_of("0123456789+-.,' ");
+  if (end == 0 || end == kNowhere) return std::nullopt;
+  std::string_view unit = cell.substr(end);
+  if (unit.starts_with("\u00a0")) unit.remove_prefix(2);
+  if (unit.empty() || unit.size() > kLongestUnit || std::ranges::count_if(unit, is_digit) > 1 ||
+      !(is_letter(unit[0]) || unit[0] == '%' || static_cast<unsigned char>(unit[0]) > 127)) {
+    return std::nullopt;
+  }
+  const std::optional<Number> number = parse_number(trim(cell.substr(0, end)));
+  return number ? std::optional(std::pair(*number, unit)) : std::nullopt;
+}
+
+std::optional<double> conversion(std::string_view from, std::string_view to) {
+  constexpr std::array<std::pair<std::string_view, double>, 8> kPrefixes = {
+      {{"", 1}, {"G", 1e9}, {"M", 1e6}, {"k", 1e3}, {"h", 1e2}, {"c", 1e-2}, {"m", 1e-3},
+       {"\u00b5", 1e-6}}};
+  if (from == to) return 1;
+  for (const auto& [a, from_scale] : kPrefixes) {
+    for (const auto& [b, to_scale] : kPrefixes) {
+      if (!from.starts_with(a) || !to.starts_with(b)) continue;
+      const std::string_view base = from.substr(a.size());
+      // A prefix on a squared or cubed unit is raised with it.
+      const bool plain = !base.empty() && std::ranges::all_of(base, [](char c) {
+        return is_letter(c) || c == '/';
+      });
+      if (plain && base == to.substr(b.size())) return from_scale / to_scale;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<bool> parse_truth(std::string_view cell) {
-  const std::string word = lower_case(cell.substr(0, 6));
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kOpposites = {{
+      {"true", "false"},
+      {"yes", "no"},
+      {"on", "off"},
+      {"running", "stopped"},
+      {"run", "stop"},
+      {"started", "stopped"},
+      {"start", "stop"},
+      {"open", "closed"},
+      {"opened", "close"},
+      {"active", "inactive"},
+      {"enabled", "disabled"},
+      {"auto", "man"},
+      {"automatic", "manual"},
+  }};
+  const std::string word = lower_case(cell.substr(0, 10));
+  for (const auto& [yes, no] : kOpposites) {
+    if (word == yes || word == no) return word == yes;
+  }
   return std::nullopt;
 }
 

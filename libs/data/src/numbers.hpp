@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 namespace inlier::data {
 
@@ -23,7 +24,13 @@ struct Number {
 /// A trimmed cell as a number, with either decimal mark, grouped thousands or an accountant's sign.
 std::optional<Number> parse_number(std::string_view cell);
 
-/// True or false, yes or no, on or off, in any case.
+/// The number and the unit in a cell such as `40.0 °C` or `13%`.
+std::optional<std::pair<Number, std::string_view>> parse_quantity(std::string_view cell);
+
+/// What to multiply by, from one unit to another that differs only in its metric prefix.
+std::optional<double> conversion(std::string_view from, std::string_view to);
+
+/// One of a pair of opposites, such as true and false or running and stopped, in any case.
 std::optional<bool> parse_truth(std::string_view cell);
 
 }  // namespace inlier::data

@@ -1,5 +1,6 @@
 #include "inlier/data/options.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -16,18 +17,48 @@ Json to_json(const ColumnName& column) {
   return std::visit([](const auto& value) { return Json(value); }, column);
 }
 
+ColumnName parse_column(const Json& json, const std::string& path) {
+  if (json.is_string() && !data::trim(json.get<std::string>()).empty()) {
+    return json.get<std::string>();
+  }
+  if (json.is_number_integer() && json >= 1 && json <= data::kMostColumns) return json.get<int>();
+  throw InputError("{}: expected a header in quotes, or a column number from 1 to {}.", path,
+                   data::kMostColumns);
+}
+
 void column_key(Keys& key, const std::string& name, std::optional<ColumnName>& column,
                 const std::string& help) {
   Json json = column ? to_json(*column) : Json();
   key(name, json, help);
-  if (json.is_string() && !data::trim(json.get<std::string>()).empty()) {
-    column = json.get<std::string>();
-  } else if (json.is_number_integer() && json >= 1 && json <= data::kMostColumns) {
-    column = json.get<int>();
-  } else if (!json.is_null()) {
-    throw InputError("{}: expected a header in quotes, or a column number from 1 to {}.",
-                     key.path_of(name), data::kMostColumns);
+  if (!json.is_null()) column = parse_column(json, key.path_of(name));
+}
+
+void time_key(Keys& key, std::optional<ColumnName>& first, std::vector<ColumnName>& rest) {
+  constexpr std::size_t kMostParts = 4;
+  Json json = first ? to_json(*first) : Json();
+  if (!rest.empty()) json = Json::array({json});
+  for (const ColumnName& column : rest) json.push_back(to_json(column));
+  key("time", json, "A column of seconds or of dates and times, or a list such as date and clock");
+  if (json.is_null()) return;
+  if (!json.is_array()) json = Json::array({json});
+  if (json.empty() || json.size() > kMostParts) {
+    throw InputError("{}: name from 1 to {} columns.", key.path_of("time"), kMostParts);
   }
+  rest.clear();
+  for (const Json& item : json) rest.push_back(parse_column(item, key.path_of("time")));
+  first = rest.front();
+  rest.erase(rest.begin());
+}
+
+void values_key(Keys& key, std::map<std::string, double>& values) {
+  Json json;
+  key("values", json, "Words as numbers");
+  if (json.is_null()) return;
+  if (!json.is_object() || !std::ranges::all_of(json, &Json::is_number)) {
+    throw InputError(R"({}: give each word a number, as in {{"Lead": 1, "Idle": 0}}.)",
+                     key.path_of("values"));
+  }
+  json.get_to(values);
 }
 
 VariableOptions parse_variable(const Json& json, const std::string& path, Role role) {
@@ -43,6 +74,12 @@ VariableOptions parse_variable(const Json& json, const std::string& path, Role r
   key("unit", variable.unit, "Shown in reports and exports");
   std::vector<double> valid;
   key("valid", valid, "[low, high]: any other value is a failed reading");
+  key("file", variable.file, "The file that holds it, where several have its column");
+  values_key(key, variable.values);
+  key("shift", variable.shift, "Rows to move it by; -1 is one row earlier")
+      .at_least(-data::kMostShift)
+      .at_most(data::kMostShift);
+  key("hold", variable.hold, "Seconds that a sample lasts, unless another comes").above(0);
   if (role == Role::action) {
     key("min", variable.min, "The least that the plant accepts");
     key("max", variable.max, "The most that the plant accepts");
@@ -83,6 +120,10 @@ void variables_key(Keys& key, const std::string& name, std::vector<VariableOptio
     if (variable.max_change) list.back()["max_change"] = *variable.max_change;
     if (variable.unit) list.back()["unit"] = *variable.unit;
     if (variable.valid) list.back()["valid"] = *variable.valid;
+    if (variable.file) list.back()["file"] = *variable.file;
+    if (!variable.values.empty()) list.back()["values"] = variable.values;
+    if (variable.shift != 0) list.back()["shift"] = variable.shift;
+    if (variable.hold) list.back()["hold"] = *variable.hold;
   }
   key(name, list, help);
   if (!list.is_array()) list = Json::array({list});
@@ -115,7 +156,7 @@ void require_distinct(const std::vector<VariableOptions>& variables) {
 }  // namespace
 
 void DataOptions::keys(Keys& key) {
-  key("files", files, "CSV, Parquet or D4RL files, or Minari folders; * and ? match several");
+  key("files", files, "CSV, .xlsx, Parquet, D4RL or Minari logs; *, ** and ? match several");
   key("join", join, "Further files with other columns of the same period, joined on time");
   variables_key(key, "observations", observations, Role::state,
                 "What the plant shows: names, or objects with name, column, angle and offset");
@@ -125,11 +166,17 @@ void DataOptions::keys(Keys& key) {
       key, "actions", actions, Role::action,
       "What the policy sets: names, or objects with name, column, min, max, max_change and offset");
   column_key(key, "episode", episode, "A column whose value changes with each episode");
-  column_key(key, "time", time, "A column of seconds or of dates and times");
+  time_key(key, time, rest_of_time);
   column_key(key, "terminal", terminal, "A column, true where the plant itself ended the episode");
   key("interval", interval, "Resample to this many seconds a step").above(0);
   key("decimal", decimal, "The decimal mark, where a file leaves it open").one_of({".", ","});
   key("episode_steps", episode_steps, "The step limit of a D4RL file without timeouts").at_least(1);
+  key("zone", zone, "The zone of times that name none, such as Europe/Berlin, UTC or +08:00");
+  key("encoding", encoding, "The text's encoding, if not UTF-8, such as windows-1252 or utf-16");
+  key("sheet", sheet, "A workbook's sheet, if not the first");
+  column_key(key, "tag", tag, "The column of names, in a file with a row for each tag and time");
+  column_key(key, "value", value, "The column of values in such a file");
+  key("where", where, R"(Rows to keep, as in mode == "AUTO")");
   data::require_within("data", std::ssize(observations) + std::ssize(disturbances),
                        "observations and disturbances", data::kMostStates);
   require_distinct(variables());

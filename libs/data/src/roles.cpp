@@ -1,50 +1,31 @@
 #include "roles.hpp"
 
-#include <algorithm>
 #include <string>
-#include <vector>
 
 #include "text.hpp"
 
 namespace inlier::data {
-namespace {
-
-// "uFreCool_2 (%)" has the words u, fre and cool.
-class Words {
- public:
-  explicit Words(std::string_view header) {
-    char before = ' ';
-    for (const char c : header) {
-      const bool starts = !is_letter(before) || (before >= 'a' && c <= 'Z');
-      if (is_letter(c) && starts) words_.emplace_back();
-      if (is_letter(c)) words_.back() += lower_case({&c, 1});
-      before = c;
-    }
-  }
-
-  using List = std::initializer_list<std::string_view>;
-  [[nodiscard]] bool has(List any) const {
-    return std::ranges::find_first_of(words_, any) != words_.end();
-  }
-  [[nodiscard]] bool starts(List any) const {
-    return !words_.empty() && std::ranges::find(any, words_.front()) != any.end();
-  }
-  [[nodiscard]] bool is(List any) const { return words_.size() == 1 && starts(any); }
-
- private:
-  std::vector<std::string> words_;
-};
-
-}  // namespace
 
 Role guess_role(std::string_view header) {
   const Words words(header);
+  // A control system's own endings outrank the words before them.
+  const Words bare(name_from(header));
+  if (bare.ends({"pv", "meas", "fb", "feedback"})) return Role::observation;
+  if (bare.ends({"sp", "sv", "setpoint"})) return Role::set_point;
+  if (bare.ends({"mode"})) return Role::mode;
+  // Plain "out" also ends the name of a temperature at an outlet.
+  const bool tagged = header.find_first_of(".:/") != std::string::npos && bare.all().size() > 1;
+  if (bare.ends({"op", "mv"}) || (tagged && bare.ends({"out", "output", "cv", "co", "run"}))) {
+    return Role::action;
+  }
   if (words.starts({"observation", "observations", "obs", "state"})) return Role::observation;
   if (words.starts({"action", "actions", "u"})) return Role::action;
   if (words.is({"reward", "rewards"})) return Role::reward;
   if (words.is({"terminal", "terminated"})) return Role::terminal;
-  if (words.is({"index", "step", "row", "sample", "id", "unnamed", "done", "truncated"}) ||
-      words.starts({"next"})) {
+  if (words.is({"index", "step", "row", "sample", "id", "unnamed", "done", "truncated", "no",
+                "record", "recordno", "recno", "seq", "count", "counter", "indexlevel", "year",
+                "month", "day", "hour", "minute", "second", "millitm"}) ||
+      words.starts({"next"}) || words.has({"timestamp", "epoch"})) {
     return Role::index;
   }
   if (words.has({"setpoint", "set", "sp", "target", "goal", "reference"})) return Role::set_point;

@@ -10,6 +10,7 @@ enum class Role : std::uint8_t {
   disturbance,
   action,
   set_point,
+  mode,
   reward,
   terminal,
   index

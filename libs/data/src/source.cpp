@@ -2,12 +2,10 @@
 
 #include "inlier/data/logs.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
-#include <set>
 
 #include "inlier/core/error.hpp"
 #include "limits.hpp"
@@ -18,28 +16,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> matches(const fs::path& folder, const std::string& pattern) {
-  std::error_code unreadable;
-  if (fs::exists(folder / pattern, unreadable)) return {folder / pattern};
-  std::string literal_folder;
-  for (const char c : folder.string()) {
-    if (std::string_view("*?[\\").find(c) != std::string_view::npos) literal_folder += '\\';
-    literal_folder += c;
-  }
-  glob_t found{};
-  ::glob((fs::path(literal_folder) / pattern).c_str(), GLOB_NOSORT, nullptr, &found);
-  std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
-  std::ranges::sort(paths);
-  return paths;
-}
+// The formats that are refused by name, and how their files start.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 22> kOtherFormats = {{
+    {"MATLAB 5.0 MAT", "a MATLAB file"},
+    {"MATLAB 7.3 MAT", "a MATLAB file"},
+    {"\xD0\xCF\x11\xE0", "an .xls workbook, or one with a password"},
+    {"\x1F\x8B", "a gzip archive"},
+    {"BZh9", "a bzip2 archive"},
+    {"\xFD\x37zXZ", "an xz archive"},
+    {"\x28\xB5\x2F\xFD", "a Zstandard archive"},
+    {"7z\xBC\xAF", "a 7-Zip archive"},
+    {"Rar!", "a RAR archive"},
+    {"\x93NUMPY", "a NumPy array"},
+    {"\x80\x04\x95", "a Python pickle"},
+    {"\x80\x05\x95", "a Python pickle"},
+    {"SQLite format", "an SQLite database"},
+    {"TDSm", "a LabVIEW TDMS file"},
+    {"MDF     ", "an MDF measurement file"},
+    {"CDF\x01", "a netCDF file"},
+    {"CDF\x02", "a netCDF file"},
+    {"FEA1", "a Feather file of version 1"},
+    {"Obj\x01", "an Avro file"},
+    {"#ROSBAG", "a ROS bag"},
+    {"\x89MCAP", "an MCAP recording"},
+    {"%PDF", "a PDF document"},
+}};
 
 std::string first_bytes(const fs::path& path) {
   std::error_code error;
   const auto size = static_cast<std::int64_t>(fs::file_size(path, error));
   if (error) throw InputError("{}: cannot read it: {}.", path.string(), error.message());
   require_within(path.string(), size, "bytes", kMostFileBytes);
-  std::string bytes(std::min<std::int64_t>(size, 8), '\0');
+  std::string bytes(std::min<std::int64_t>(size, 16), '\0');
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     throw InputError("{}: cannot read it: {}.", path.string(),
                      std::generic_category().message(errno));
@@ -83,11 +91,13 @@ int Source::require(const ColumnName& name, const std::string& key) const {
   for (const std::string& title : header) {
     if (!title.empty()) known.push_back(shown(title));
   }
-  throw MissingColumn(
-      key, fmt::format("{}: no column '{}'{}. {}", file, shown(wanted),
-                       key == wanted ? "" : " for " + key,
-                       known.empty() ? R"(The file has no header: give numbers, as "column": 1.)"
-                                     : suggest(wanted, known)));
+  const std::string remedy =
+      known.empty() ? R"(The file has no header: give numbers, as "column": 1.)"
+      : std::ranges::all_of(header, is_utf8)
+          ? suggest(wanted, known)
+          : R"(Its header is not UTF-8: name the encoding in data.encoding, as "windows-1252".)";
+  throw MissingColumn(key, fmt::format("{}: no column '{}'{}. {}", file, shown(wanted),
+                                       key == wanted ? "" : " for " + key, remedy));
 }
 
 std::string Source::describe(int column) const {
@@ -97,35 +107,21 @@ std::string Source::describe(int column) const {
 
 Source open_source(const fs::path& path, const DataOptions& options) {
   std::error_code unreadable;
-  if (fs::is_directory(path, unreadable)) return open_minari(path, options);
+  if (fs::is_directory(path, unreadable)) {
+    std::optional<Source> minari = open_minari(path, options);
+    return minari ? std::move(*minari) : open_arrow(path, options);
+  }
   const std::string start = first_bytes(path);
-  if (start.starts_with("PAR1\x15") || start.starts_with("ARROW1"))
-    return open_arrow(path, options);
+  for (const char* magic : {"PAR1\x15", "ARROW1", "\xFF\xFF\xFF\xFF"}) {
+    if (start.starts_with(magic)) return open_arrow(path, options);
+  }
   if (start.starts_with("\x89HDF")) return open_hdf5(path, options);
-  if (start.starts_with("PK\x03\x04") || start.starts_with("\x1f\x8b")) {
-    throw InputError("{}: this is a workbook or an archive. Save or unpack it as CSV.",
-                     path.string());
+  if (start.starts_with("PK\x03\x04")) return open_workbook(path, options);
+  for (const auto& [magic, format] : kOtherFormats) {
+    if (!start.starts_with(magic)) continue;
+    throw InputError("{}: this is {}. Unpack or save it as CSV or Parquet.", path.string(), format);
   }
   return open_csv(path, options);
-}
-
-std::vector<fs::path> find_files(const std::vector<std::string>& patterns, const fs::path& folder,
-                                 const std::string& key) {
-  std::vector<fs::path> files;
-  std::set<fs::path> seen;
-  for (const std::string& pattern : patterns) {
-    const std::vector<fs::path> paths = matches(folder, pattern);
-    if (paths.empty()) {
-      throw InputError("{}: no file matches '{}'. Paths start from the config's folder.", key,
-                       (folder / pattern).string());
-    }
-    for (const fs::path& path : paths) {
-      std::error_code unresolved;
-      const fs::path real = fs::canonical(path, unresolved);
-      if (seen.insert(unresolved ? path : real).second) files.push_back(path);
-    }
-  }
-  return files;
 }
 
 }  // namespace inlier::data

@@ -142,6 +142,8 @@ std::optional<int> switching_column(const Dataset& data, const std::vector<Profi
   const auto switches =
       static_cast<double>(sequels[0].switched.size() + sequels[1].switched.size());
   for (int column = 0; column < data.spec.state_size(); ++column) {
+    // A flag that seldom moves cannot be what makes the action switch.
+    if (2 * profiles[column].moves < action.moves) continue;
     for (const double sign : {1.0, -1.0}) {
       const Threshold off = fit_threshold(data.rows, column, sequels[1], sign);
       const Threshold on = fit_threshold(data.rows, column, sequels[0], -sign);

@@ -1,7 +1,7 @@
 #include "text.hpp"
 
 #include <arrow/util/utf8.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -87,6 +87,30 @@ std::string name_from(std::string_view header) {
   }
   if (name.ends_with('_')) name.pop_back();
   return is_name(name) ? name : "x" + name;
+}
+
+Words::Words(std::string_view header) {
+  char before = ' ';
+  for (const char c : header) {
+    const bool starts = !is_letter(before) || (before >= 'a' && c <= 'Z');
+    if (is_letter(c) && starts) words_.emplace_back();
+    if (is_letter(c)) words_.back() += lower_case({&c, 1});
+    before = c;
+  }
+}
+
+bool Words::has(List any) const { return std::ranges::find_first_of(words_, any) != words_.end(); }
+
+bool Words::starts(List any) const {
+  return !words_.empty() && std::ranges::find(any, words_.front()) != any.end();
+}
+
+bool Words::ends(List any) const {
+  return !words_.empty() && std::ranges::find(any, words_.back()) != any.end();
+}
+
+bool Words::is(List any) const {
+  return std::ranges::find(any, fmt::to_string(fmt::join(words_, ""))) != any.end();
 }
 
 }  // namespace inlier::data

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace inlier::data {
 
@@ -43,5 +45,23 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// Whether a reward expression can use `name`, and the nearest name that it can.
 bool is_name(std::string_view name);
 std::string name_from(std::string_view header);
+
+/// The words of a header, in lower case: "uFreCool_2 (%)" has u, fre and cool.
+class Words {
+ public:
+  using List = std::initializer_list<std::string_view>;
+
+  explicit Words(std::string_view header);
+
+  [[nodiscard]] bool has(List any) const;
+  [[nodiscard]] bool starts(List any) const;
+  [[nodiscard]] bool ends(List any) const;
+  /// Whether all its words together spell one of these.
+  [[nodiscard]] bool is(List any) const;
+  [[nodiscard]] const std::vector<std::string>& all() const { return words_; }
+
+ private:
+  std::vector<std::string> words_;
+};
 
 }  // namespace inlier::data

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "inlier/core/error.hpp"
@@ -21,67 +22,98 @@ bool same_days(const Days& a, const Days& b) {
 
 }  // namespace
 
-void TextColumn::add(std::string_view cell) { column_.values.push_back(read(bare(cell))); }
+double label_of(std::string_view cell) {
+  const auto number = cell.size() <= kExactDigits ? parse_number(cell) : std::nullopt;
+  if (number) return number->value;
+  return static_cast<double>(fingerprint(replaced(cell, "\u00a0", " ")) >> 11);
+}
+
+void TextColumn::reserve(std::int64_t rows) {
+  if (kind_ != Kind::name) column_.values.reserve(rows);
+}
+
+void TextColumn::add(std::string_view cell) {
+  cell = bare(cell);
+  if (kind_ != Kind::name) {
+    column_.values.push_back(read(cell));
+  } else if (!cell.empty()) {
+    add_word(cell);
+  }
+  ++row_;
+}
 
 double TextColumn::read(std::string_view cell) {
   if (cell.empty()) return kind_ == Kind::flag ? 0 : NAN;
-  if (kind_ == Kind::label) {
-    // 1 and 1.0 are the same label.
-    const auto number = cell.size() <= kExactDigits ? parse_number(cell) : std::nullopt;
-    if (number) return number->value;
-    return static_cast<double>(fingerprint(replaced(cell, "\u00a0", " ")) >> 11);
+  if (kind_ == Kind::label) return label_of(cell);
+  if (kind_ == Kind::time || kind_ == Kind::clock) return read_time(cell);
+  if (const auto number = parse_number(cell)) return read_number(*number, cell);
+  if (kind_ == Kind::flag) {
+    if (const auto truth = parse_truth(cell)) return *truth ? 1 : 0;
+  } else if (const auto quantity = parse_quantity(cell)) {
+    add_word(quantity->second);
+    return read_number(quantity->first, cell);
   }
-  if (kind_ == Kind::time &&
-      (column_.in_seconds || cell.size() == kCompactStamp || !parse_number(cell))) {
-    if (const std::optional<Stamp> stamp = parse_stamp(cell)) return read_stamp(*stamp);
+  add_word(cell);
+  return NAN;
+}
+
+double TextColumn::read_time(std::string_view cell) {
+  if (cell == last_stamp_) return last_seconds_;
+  const bool stamped = column_.basis != Basis::number;
+  const std::optional<Number> number = stamped ? std::nullopt : parse_number(cell);
+  if (!number || cell.size() == kCompactStamp) {
+    if (const std::optional<Stamp> stamp = parse_stamp(cell)) {
+      last_stamp_ = cell;
+      return last_seconds_ = read_stamp(*stamp);
+    }
   }
-  if (const auto number = parse_number(cell); number && !column_.in_seconds) {
-    return read_number(*number, cell);
-  }
-  if (const auto truth = parse_truth(cell); truth && kind_ != Kind::time) {
-    if (truths_.empty()) first_truth_ = cell;
-    truths_.push_back(row());
-    return *truth ? 1 : 0;
-  }
-  count_word(cell, row(), 1);
+  if (number) return read_number(*number, cell);
+  add_word(cell);
   return NAN;
 }
 
 double TextColumn::read_number(const Number& number, std::string_view cell) {
   point_ = point_ || number.mark == Mark::point;
   comma_ = comma_ || number.mark == Mark::comma;
-  if (number.mark == Mark::maybe_point && !point_) maybe_points_.push_back(row());
+  if (number.mark == Mark::maybe_point && !point_) maybe_points_.push_back(row_);
   if (number.mark == Mark::maybe_comma && !comma_) {
     if (maybe_commas_.empty()) first_maybe_comma_ = cell;
-    maybe_commas_.push_back(row());
+    maybe_commas_.push_back(row_);
   }
   return number.value;
 }
 
 double TextColumn::read_stamp(const Stamp& stamp) {
-  column_.in_seconds = true;
+  column_.basis = std::max(column_.basis, stamp.utc ? Basis::utc : Basis::local);
+  if (stamp.zone != (column_.zones.empty() ? std::string_view() : column_.zones.back().name)) {
+    column_.zones.push_back({row_, stamp.zone});
+  }
   if (stamp.days) {
     if (dates_.empty() || !same_days(dates_.back().days, *stamp.days)) {
-      dates_.push_back({row(), *stamp.days});
+      dates_.push_back({row_, *stamp.days});
     }
     return stamp.seconds;
   }
+  if (kind_ == Kind::clock) return stamp.seconds;
   if (std::exchange(last_clock_, stamp.seconds) - stamp.seconds > kDay / 2) ++midnights_;
   return stamp.seconds + midnights_ * kDay;
 }
 
-void TextColumn::count_word(std::string_view cell, std::int64_t row, std::int64_t count) {
-  if (column_.words == 0) {
-    column_.first_word = shown(cell);
-    column_.first_word_row = row + 1;
+// Once the list of words is full, its last stands for all further ones.
+void TextColumn::add_word(std::string_view text) {
+  constexpr std::size_t kLast = std::numeric_limits<std::uint16_t>::max();
+  auto place = places_.find(text);
+  if (place == places_.end() && column_.words.size() <= kLast) {
+    place = places_.emplace(text, column_.words.size()).first;
+    column_.words.emplace_back(text);
   }
-  column_.words += count;
+  column_.word.resize(row_);
+  column_.word.push_back(place == places_.end() ? kLast : place->second);
 }
 
 Column TextColumn::finish(std::optional<Mark> decimal, const std::string& place,
                           std::vector<std::string>& notes) && {
   settle_marks(decimal, place);
-  settle_truths();
   settle_dates(place, notes);
   return std::move(column_);
 }
@@ -100,14 +132,6 @@ void TextColumn::settle_marks(std::optional<Mark> decimal, const std::string& pl
         R"("," or ".".)",
         place, maybe_commas_.front() + 1, first_maybe_comma_);
   }
-}
-
-// "Off" is 0 in a column of switch positions, but among measurements it is a missing value.
-void TextColumn::settle_truths() {
-  const auto is_measurement = [](double value) { return value != 0 && std::abs(value - 1) > 0; };
-  if (truths_.empty() || std::ranges::none_of(column_.values, is_measurement)) return;
-  for (const auto at : truths_) column_.values[at] = NAN;
-  count_word(first_truth_, truths_.front(), std::ssize(truths_));
 }
 
 // The right order reads the most dates. Among equals, a wrong one jumps a month at each midnight.
@@ -137,7 +161,7 @@ void TextColumn::settle_dates(const std::string& place, std::vector<std::string>
         "together.",
         place, kDateOrders.at(order)));
   }
-  std::int64_t end = row();
+  std::int64_t end = row_;
   for (auto run = dates_.rbegin(); run != dates_.rend(); end = run++->first_row) {
     for (auto at = run->first_row; at < end; ++at) column_.values[at] += run->days.at(order) * kDay;
   }

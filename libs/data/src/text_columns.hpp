@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "numbers.hpp"
@@ -18,7 +19,7 @@ class TextColumn {
  public:
   explicit TextColumn(Kind kind) : kind_(kind) {}
 
-  void reserve(std::int64_t rows) { column_.values.reserve(rows); }
+  void reserve(std::int64_t rows);
   void add(std::string_view cell);
 
   /// Whether some cell is certain to have this decimal mark.
@@ -34,30 +35,36 @@ class TextColumn {
     Days days;
   };
 
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
   double read(std::string_view cell);
+  double read_time(std::string_view cell);
   double read_number(const Number& number, std::string_view cell);
   double read_stamp(const Stamp& stamp);
-  void count_word(std::string_view cell, std::int64_t row, std::int64_t count);
+  void add_word(std::string_view text);
   void settle_marks(std::optional<Mark> decimal, const std::string& place);
-  void settle_truths();
   void settle_dates(const std::string& place, std::vector<std::string>& notes);
-  [[nodiscard]] std::int32_t row() const {
-    return static_cast<std::int32_t>(column_.values.size());
-  }
 
   Kind kind_;
   Column column_;
+  std::int32_t row_ = 0;
+  std::unordered_map<std::string, std::uint16_t, TextHash, std::equal_to<>> places_;  // Of words.
   bool point_ = false;
   bool comma_ = false;
   std::vector<std::int32_t> maybe_points_;
   std::vector<std::int32_t> maybe_commas_;
   std::string first_maybe_comma_;
-  std::vector<std::int32_t> truths_;
-  std::string first_truth_;
+  std::string last_stamp_;  // A row for each tag repeats it many times.
+  double last_seconds_ = 0;
   std::vector<DateRun> dates_;
   double last_clock_ = 0;
   double midnights_ = 0;
 };
+
+/// A number that only equal texts share. 1 and 1.0 are equal.
+double label_of(std::string_view cell);
 
 /// The decimal mark of a file: the one given, or else the only one that its columns show.
 std::optional<Mark> decimal_mark(const std::vector<TextColumn>& columns,

@@ -1,11 +1,11 @@
 #include "timeline.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <map>
+#include <numeric>
 
 #include "inlier/core/statistics.hpp"
+#include "reading.hpp"
 #include "text.hpp"
 #include "times.hpp"
 
@@ -15,29 +15,23 @@ namespace {
 struct Unit {
   double seconds = 1;
   std::string_view name;
+  double at_1970 = 0;
 };
 
 std::optional<Unit> time_unit_in(const std::string& header) {
-  static const std::map<std::string, Unit> kUnits = {{"ns", {1e-9, "nanoseconds"}},
-                                                     {"us", {1e-6, "microseconds"}},
-                                                     {"ms", {1e-3, "milliseconds"}},
-                                                     {"msec", {1e-3, "milliseconds"}},
-                                                     {"millis", {1e-3, "milliseconds"}},
-                                                     {"s", {}},
-                                                     {"sec", {}},
-                                                     {"seconds", {}},
-                                                     {"min", {60, "minutes"}},
-                                                     {"minutes", {60, "minutes"}},
-                                                     {"h", {3600, "hours"}},
-                                                     {"hr", {3600, "hours"}},
-                                                     {"hours", {3600, "hours"}},
-                                                     {"days", {kDay, "days"}}};
-  std::string text = replaced(lower_case(header), "\u00b5", "u");
-  while (!text.empty() && !is_letter(text.back())) text.pop_back();
-  const auto last_word = std::find_if_not(text.rbegin(), text.rend(), is_letter).base();
-  const auto found = kUnits.find(std::string(last_word, text.end()));
-  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
+  const Words words(replaced(lower_case(header), "\u00b5", "u"));
+  if (words.ends({"ns"})) return Unit{1e-9, "nanoseconds"};
+  if (words.ends({"us"})) return Unit{1e-6, "microseconds"};
+  if (words.ends({"ms", "msec", "millis", "millitm", "milliseconds"})) return Unit{1e-3, "milliseconds"};
+  if (words.ends({"s", "sec", "secs", "second", "seconds"})) return Unit{};
+  if (words.ends({"min", "mins", "minute", "minutes"})) return Unit{60, "minutes"};
+  if (words.ends({"h", "hr", "hrs", "hour", "hours"})) return Unit{3600, "hours"};
+  if (words.ends({"d", "day", "days"})) return Unit{kDay, "days"};
+  return std::nullopt;
 }
+
+// Seconds since 1970 that fall between the years 2001 and 2096.
+bool is_unix_time(double seconds) { return seconds > 1e9 && seconds < 4e9; }
 
 Unit unit_by_size(const std::vector<double>& times) {
   std::vector<double> steps;
@@ -48,16 +42,15 @@ Unit unit_by_size(const std::vector<double>& times) {
     steps.push_back(step);
     time = times[row];
   }
-  // Counts since 1970 that fall between the years 2001 and 2096.
   for (const Unit unit :
        {Unit{1e-3, "milliseconds"}, {1e-6, "microseconds"}, {1e-9, "nanoseconds"}}) {
-    if (time * unit.seconds > 1e9 && time * unit.seconds < 4e9) return unit;
+    if (is_unix_time(time * unit.seconds)) return unit;
   }
   // Spreadsheets count days since 1900; a logger's step is then a round number of seconds.
   if (time > 30'000 && time < 70'000) {
     const double step = quantile(steps, 0.5) * kDay;
     for (const double round : {1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600}) {
-      if (std::abs(step / round - 1) < 0.01) return {kDay, "a spreadsheet's days"};
+      if (std::abs(step / round - 1) < 0.01) return {kDay, "a spreadsheet's days", 25'569};
     }
   }
   return {};
@@ -109,14 +102,31 @@ double mean_step(std::span<const Table> tables, double median) {
   return sum / count;
 }
 
+// 0 if there is no step.
+double usual_step(std::span<const Table> tables) {
+  const std::vector<double> steps = forward_steps(tables);
+  // Further digits are jitter, or the rounding of large times.
+  return steps.empty() ? 0 : rounded(mean_step(tables, lower_median(steps)), 4);
+}
+
 }  // namespace
 
-void convert_to_seconds(std::vector<double>& times, const std::string& header,
-                        std::vector<std::string>& notes) {
+bool names_a_time(const std::string& header) {
+  const Words words(name_from(header));
+  return words.is({"time", "timestamp", "timeutc", "elapsedtime", "xvalue"}) ||
+         (words.starts({"time"}) && words.all().size() == 2 && time_unit_in(header));
+}
+
+Basis convert_to_seconds(std::vector<double>& times, const std::string& header,
+                         std::vector<std::string>& notes) {
   const Unit unit = time_unit_in(header).value_or(unit_by_size(times));
-  if (unit.seconds == 1) return;
-  for (double& time : times) time *= unit.seconds;
-  notes.push_back(fmt::format("The time column was read as {}.", unit.name));
+  if (unit.seconds != 1) {
+    for (double& time : times) time = (time - unit.at_1970) * unit.seconds;
+    notes.push_back(fmt::format("The time column was read as {}.", unit.name));
+  }
+  if (unit.at_1970 > 0) return Basis::local;
+  const auto first = std::ranges::find_if(times, [](double time) { return !std::isnan(time); });
+  return first != times.end() && is_unix_time(*first) ? Basis::utc : Basis::elapsed;
 }
 
 void put_oldest_first(Table& table, std::vector<std::string>& notes) {
@@ -127,48 +137,52 @@ void put_oldest_first(Table& table, std::vector<std::string>& notes) {
     back += step < 0 ? 1 : 0;
   });
   if (back <= 4 * forward) return;
-  for (std::vector<double>& column : table.values) std::ranges::reverse(column);
-  for (auto* column : {&table.time, &table.episode, &table.terminal}) std::ranges::reverse(*column);
-  std::ranges::reverse(table.flaws);
+  std::vector<std::int64_t> rows(table.rows());
+  std::iota(rows.rbegin(), rows.rend(), 0);
+  table.take(rows);
   notes.push_back(fmt::format("{} is sorted newest first, and was read from its end.", table.file));
 }
 
-double median_step(std::span<const Table> tables) {
-  std::vector<double> steps = forward_steps(tables);
-  if (steps.empty()) return 0;
-  // The lower of two middle steps, because gaps only lengthen them.
-  const auto middle = steps.begin() + (std::ssize(steps) - 1) / 2;
-  std::ranges::nth_element(steps, middle);
+double lower_median(std::vector<double> values) {
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
   return *middle;
 }
 
-double bridging_interval(std::span<const Table> tables) {
+double rounded(double value, int digits) {
+  return std::strtod(fmt::format("{:.{}e}", value, digits - 1).c_str(), nullptr);
+}
+
+std::optional<double> bridging_interval(std::span<const Table> tables) {
   constexpr std::size_t kEnoughSteps = 100'000;
   std::vector<double> steps = forward_steps(tables, kEnoughSteps);
-  if (steps.empty()) return 0;
+  if (steps.empty()) return std::nullopt;
+  const double usual = lower_median(steps);
+  const auto cuts = std::ranges::count_if(
+      steps, [&](double step) { return std::abs(step / usual - 1) >= kGap - 1; });
+  if (cuts < 10 || 20 * cuts <= std::ssize(steps)) return std::nullopt;
   // Far longer steps are pauses in the logging, and no interval should span them.
-  const double pause = 10 * quantile(steps, 0.5);
-  std::erase_if(steps, [&](double step) { return step > pause; });
-  return std::strtod(fmt::format("{:.1e}", quantile(std::move(steps), 0.98)).c_str(), nullptr);
+  std::erase_if(steps, [&](double step) { return step > 10 * usual; });
+  return rounded(quantile(std::move(steps), 0.98), 2);
+}
+
+std::optional<double> slowest_rate(std::span<const Table> tables) {
+  constexpr std::int64_t kRowsToJudge = 20;
+  if (tables.size() < 2) return std::nullopt;
+  const double usual = usual_step(tables);
+  double slowest = usual;
+  bool differ = false;
+  for (const Table& table : tables) {
+    const double own = table.rows() < kRowsToJudge ? 0 : usual_step({&table, 1});
+    differ = differ || (own > 0 && std::abs(own / usual - 1) > 0.1);
+    slowest = std::max(slowest, own);
+  }
+  return differ ? std::optional(slowest) : std::nullopt;
 }
 
 double common_interval(std::span<const Table> tables) {
-  constexpr std::int64_t kRowsToJudge = 20;
   for (const Table& table : tables) require_fine_times(table);
-  const double median = median_step(tables);
-  if (median == 0) return 0;
-  const double interval = mean_step(tables, median);
-  for (const Table& table : tables) {
-    const double own = mean_step({&table, 1}, median_step({&table, 1}));
-    if (table.rows() >= kRowsToJudge && std::abs(own / interval - 1) > 0.1) {
-      throw InputError(
-          "{}: its rows are {:.3g} s apart, and most others {:.3g} s. Set data.interval to the "
-          "longer, or leave the file out.",
-          table.file, own, interval);
-    }
-  }
-  // Further digits are jitter, or the rounding of large times.
-  return std::stod(fmt::format("{:.3e}", interval));
+  return usual_step(tables);
 }
 
 }  // namespace inlier::data

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,21 +11,32 @@ namespace inlier::data {
 
 /// A step of this many intervals or more has lost a sample; less is jitter.
 constexpr double kGap = 1.5;
+/// Samples within this share of a scan's period belong to that scan.
+constexpr double kJitter = 0.25;
+/// Times within this share of an interval differ by rounding.
+constexpr double kRounding = 1e-4;
+
+/// Whether a header is "time" with at most a unit, or the like.
+bool names_a_time(const std::string& header);
 
 /// Scales numeric times by the unit in their header, or by the one that their size shows.
-void convert_to_seconds(std::vector<double>& times, const std::string& header,
-                        std::vector<std::string>& notes);
+Basis convert_to_seconds(std::vector<double>& times, const std::string& header,
+                         std::vector<std::string>& notes);
 
 /// Turns round a table that is sorted newest first.
 void put_oldest_first(Table& table, std::vector<std::string>& notes);
 
-/// The median step forward in time within episodes; 0 if there is none.
-double median_step(std::span<const Table> tables);
+/// Of two middle values the lower, because gaps only lengthen steps. `values` is not empty.
+double lower_median(std::vector<double> values);
+double rounded(double value, int digits);
 
-/// A round interval that would bridge nearly every step of an uneven log; 0 if it has no step.
-double bridging_interval(std::span<const Table> tables);
+/// If the usual step would cut an uneven log to pieces, a round interval that bridges them.
+std::optional<double> bridging_interval(std::span<const Table> tables);
 
-/// The seconds between rows. Refuses files that differ in it, and times too coarse to show it.
+/// If the tables differ in their usual step, the longest.
+std::optional<double> slowest_rate(std::span<const Table> tables);
+
+/// The seconds between rows. Refuses times too coarse to show it.
 double common_interval(std::span<const Table> tables);
 
 }  // namespace inlier::data

@@ -64,7 +64,7 @@ std::optional<Days> certain(double days) {
   return std::isnan(days) ? std::nullopt : std::optional(Days{days, days, days});
 }
 
-std::optional<Days> parse_date(std::string_view text) {
+std::optional<Days> parse_date(std::string_view text, std::string_view usual_year = "") {
   std::array<std::string_view, 3> fields;
   std::size_t count = 0;
   int month = 0;
@@ -85,6 +85,7 @@ std::optional<Days> parse_date(std::string_view text) {
   if (month != 0 && count == 2) {
     return certain(a.size() == 4 ? days_of(a, month, b) : days_of(b, month, a));
   }
+  if (month == 0 && count == 2 && !usual_year.empty()) fields.at(count++) = usual_year;
   if (month != 0 || count != 3) return std::nullopt;
   if (a.size() == 4) return certain(days_of(a, value_of(b), c));
   const Days days = {days_of(c, value_of(b), a), days_of(c, value_of(a), b),
@@ -108,50 +109,34 @@ double take_clock(std::string_view& text) {
   return (has_third ? first * kHour + second * 60 + third : first * 60 + second) + fraction;
 }
 
-// Hours east of UTC, for the zones whose clocks change. Another name shifts all rows alike.
-double zone_named(std::string_view word) {
-  constexpr std::array<std::pair<std::string_view, double>, 16> kZones = {{{"bst", 1},
-                                                                           {"west", 1},
-                                                                           {"cet", 1},
-                                                                           {"cest", 2},
-                                                                           {"eet", 2},
-                                                                           {"eest", 3},
-                                                                           {"aest", 10},
-                                                                           {"aedt", 11},
-                                                                           {"est", -5},
-                                                                           {"edt", -4},
-                                                                           {"cst", -6},
-                                                                           {"cdt", -5},
-                                                                           {"mst", -7},
-                                                                           {"mdt", -6},
-                                                                           {"pst", -8},
-                                                                           {"pdt", -7}}};
-  const auto* found = std::ranges::find(kZones, word, &std::pair<std::string_view, double>::first);
-  return found == kZones.end() ? 0 : found->second;
-}
-
-// Applies what follows a clock: AM or PM, and a zone. NaN if anything else is there.
-double with_suffix(double seconds, std::string_view text) {
+// Applies what follows a clock: AM or PM, and a zone. Returns whether nothing else is there.
+bool take_suffix(std::string_view text, Stamp& stamp) {
   double east = 0;
-  while (!(text = trim(text)).empty()) {
+  // An offset may be followed by its zone's name in brackets.
+  while (!(text = trim(text)).empty() && !(stamp.utc && take_one(text, "[("))) {
     if (is_letter(text.front())) {
-      const std::string word = lower_case(take_while(text, is_letter));
+      std::string word = lower_case(take_while(text, is_letter));
       if (word == "am" || word == "pm") {
-        seconds = std::fmod(seconds, 12 * kHour) + (word == "pm" ? 12 * kHour : 0);
-      } else if (east == 0) {
-        east = zone_named(word);
+        stamp.seconds = std::fmod(stamp.seconds, 12 * kHour) + (word == "pm" ? 12 * kHour : 0);
+      } else if (word == "z" || word == "utc" || word == "gmt") {
+        stamp.utc = true;
+      } else if (stamp.zone.empty()) {
+        stamp.zone = std::move(word);
       }
       continue;
     }
     const double sign = text.front() == '-' ? -1 : 1;
-    if (!take_one(text, "+-")) return NAN;
+    if (!take_one(text, "+-")) return false;
     const std::string_view digits = take_while(text, is_digit);
     const std::string_view minutes = take_one(text, ":")  ? take_while(text, is_digit)
                                      : digits.size() == 4 ? digits.substr(2)
                                                           : "0";
     east = sign * (value_of(digits.substr(0, 2)) + value_of(minutes) / 60);
+    stamp.utc = true;
   }
-  return seconds - east * kHour;
+  if (stamp.utc) stamp.zone.clear();
+  stamp.seconds -= east * kHour;
+  return !std::isnan(stamp.seconds);
 }
 
 // 20240131T070000 and 20240131070000, with their separators put back; otherwise empty.
@@ -183,13 +168,14 @@ std::optional<Stamp> parse_stamp(std::string_view cell) {
   std::string_view rest = cell.substr(clock);
   Stamp stamp{.seconds = take_clock(rest)};
   if (clock > 0) stamp.days = parse_date(cell.substr(0, clock));
-  if (clock > 0 && !stamp.days && rest.size() >= 5 && rest[rest.size() - 5] == ' ') {
+  if (clock > 0 && !stamp.days && rest.size() >= 5 && rest[rest.size() - 5] == ' ' &&
+      is_digit(rest.back())) {
     // Fri Mar 1 07:00:00 2024
     stamp.days = parse_date(std::string(cell.substr(0, clock)).append(rest, rest.size() - 5));
     rest.remove_suffix(5);
   }
-  stamp.seconds = with_suffix(stamp.seconds, rest);
-  if (std::isnan(stamp.seconds) || (clock > 0 && !stamp.days)) return std::nullopt;
+  if (clock > 0 && !stamp.days) stamp.days = parse_date(cell.substr(0, clock), "1970");
+  if (!take_suffix(rest, stamp) || (clock > 0 && !stamp.days)) return std::nullopt;
   return stamp;
 }
 

@@ -10,6 +10,7 @@
 #include "inlier/core/dataset.hpp"
 #include "inlier/core/error.hpp"
 #include "inlier/core/json.hpp"
+#include "inlier/core/trend.hpp"
 #include "inlier/data/options.hpp"
 
 namespace inlier {
@@ -25,7 +26,15 @@ struct Logs {
   std::uint64_t plant_fingerprint = 0;  ///< The same without the rewards.
   std::vector<std::string> notes;       ///< Plain sentences on what the reader found or decided.
   std::map<std::string, std::int64_t> dropped;  ///< Rows left out, by reason.
-  std::map<std::string, std::int64_t> cuts;     ///< Episodes ended by the time column, by reason.
+  std::map<std::string, std::int64_t> cuts;     ///< Episodes ended by a gap or a jump, by reason.
+  std::vector<Trend> trends;                    ///< One for each column.
+};
+
+enum class Purpose : std::uint8_t {
+  learning,
+  /// A trained policy is to see the rows as it would have on the plant. They may be few, so their
+  /// statistics condemn no value, and a variable's `file` goes by its name alone.
+  replay,
 };
 
 /// A file lacks the column that `variable` should come from.
@@ -40,7 +49,8 @@ class MissingColumn : public InputError {
 /// Reads the files that `options` names, relative to `base_folder`. `reward_column` is the header
 /// of a logged reward. The result has at least one transition; faults throw InputError.
 Logs read_logs(const DataOptions& options, const std::filesystem::path& base_folder,
-               const std::optional<std::string>& reward_column = std::nullopt);
+               const std::optional<std::string>& reward_column = std::nullopt,
+               Purpose purpose = Purpose::learning);
 
 /// The end of some logs, as it stands.
 struct LastRows {

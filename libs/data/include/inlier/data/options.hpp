@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,6 +26,10 @@ struct VariableOptions {
   std::optional<std::string> unit;  ///< By default the header's, as in `T (°C)`.
   /// Any other value is a failed reading. In the log's own units, before `offset`.
   std::optional<std::pair<double, double>> valid;
+  std::optional<std::string> file;       ///< A path or pattern, where several have the column.
+  std::map<std::string, double> values;  ///< Words as numbers.
+  int shift = 0;                         ///< Rows to move it by; -1 is one row earlier.
+  std::optional<double> hold;            ///< Seconds that a sample lasts, unless another comes.
 };
 
 /// The config's `data` object.
@@ -40,6 +45,13 @@ struct DataOptions {
   std::optional<double> interval;
   std::optional<std::string> decimal;
   std::optional<int> episode_steps;
+  std::vector<ColumnName> rest_of_time;  ///< Added to `time`, as a clock is to a date.
+  std::optional<std::string> zone;
+  std::optional<std::string> encoding;
+  std::optional<std::string> sheet;
+  std::optional<ColumnName> tag;
+  std::optional<ColumnName> value;
+  std::optional<std::string> where;
 
   /// Refuses unusable or repeated names and reversed bounds. read_logs refuses what is absent.
   void keys(Keys& key);
