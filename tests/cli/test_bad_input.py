@@ -18,6 +18,7 @@ FAULTS = [
     ({"density.on": ["thetta"]}, "thetta"),
     ({"discount": 1}, "discount"),
     ({"reward": "-(theta^2"}, "does not parse"),
+    ({"reward": "-1 < omega < 1"}, "Write a < x && x < b"),
     ({"reward": "-speed"}, "unknown name 'speed'"),
     ({"reward": "log(omega)"}, "not finite"),
     ({"reward": None}, "reward"),

@@ -125,6 +125,46 @@ TEST(CheckLogs, ActionsThatMoveTogetherOrNotAtAllCannotTeach) {
   EXPECT_THAT(text_of(check_logs(data)), HasSubstr("Q never moves from 50"));
 }
 
+TEST(CheckLogs, ARunFlagIsNotWhatSwitchesARandomAction) {
+  Dataset data = heater_logs(
+      [](Loop& loop) { return loop.rng.uniform() < 0.05 ? 100 - loop.action : loop.action; },
+      {.episodes = 1, .rows = 4000}, 1);
+  data.spec.disturbances.push_back({.name = "run"});
+  data.rows.conservativeResize(Eigen::NoChange, 3);
+  data.rows.col(2) = data.rows.col(1);
+  data.rows.col(1).setOnes();
+  data.rows.block(2000, 1, 100, 2).setZero();
+  EXPECT_EQ(text_of(check_logs(data)), text_of({}));
+
+  // Nor is a flow that stops whenever the pump is shut down.
+  Rng rng(1);
+  for (int row = 0; row < data.rows.rows(); ++row) {
+    data.rows(row, 2) = row % 500 < 450 ? 1 : 0;
+    data.rows(row, 1) =
+        data.rows(row, 2) * static_cast<float>(400 + 100 * std::sin(row / 40.0) + 5 * rng.normal());
+  }
+  EXPECT_THAT(text_of(check_logs(data)), testing::Not(HasSubstr("on-off")));
+}
+
+TEST(CheckLogs, ActionsLoggedARowLateAreNamedWithTheirShift) {
+  for (const double noise : {0.0, 0.3}) {
+    Rng rng(1);
+    Dataset data{.spec = {.observations = {{.name = "x"}}, .actions = {{.name = "u"}}},
+                 .rows = Matrix(3000, 2),
+                 .episodes = {{0, 3000}}};
+    double x = 40;
+    double u = 50;
+    for (int row = 0; row < 3000; ++row) {
+      if (rng.uniform() < 0.2) u = rng.uniform(0, 100);
+      data.rows.row(row) << static_cast<float>(x + noise * rng.normal()), static_cast<float>(u);
+      x += 0.4 * (20 + u / 2 - x);
+    }
+    EXPECT_EQ(check_logs(data).status(), Status::ok);
+    data.rows.col(1).tail(2999) = data.rows.col(1).head(2999).eval();
+    EXPECT_THAT(text_of(check_logs(data)), HasSubstr(R"(led to it. Give it \"shift\": -1)"));
+  }
+}
+
 TEST(CheckLogs, FewRowsAreNamed) {
   const auto status = [](int rows) {
     return check_logs(heater_logs(at_random, {.episodes = 1, .rows = rows}, 1)).status();

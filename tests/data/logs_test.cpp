@@ -124,6 +124,47 @@ TEST_F(ReadLogs, ValidIsInTheLogsOwnUnits) {
   EXPECT_THAT(column_of(logs, 0), ElementsAre(0, 1, 10));
 }
 
+TEST_F(ReadLogs, WhereKeepsRowsByWordsAndNumbers) {
+  const char* text =
+      "x,u,LOOP.MODE,Feed (t/h),pump\n1,0,AUTO,5,on\n2,0,auto,5,on\n3,0,MAN,5,on\n4,0,OFF,0,off\n"
+      "5,0,AUTO,0,on\n6,0,AUTO,7,on\n7,0,,7,on\n";
+  const auto kept = [&](const char* where) {
+    return column_of(read(text, "\"where\": " + Json(where).dump()), 0);
+  };
+  EXPECT_THAT(kept(R"(LOOP.MODE == "AUTO")"), ElementsAre(1, 2, 5, 6));
+  EXPECT_THAT(kept("'OFF' != LOOP_MODE and Feed > 1e-1"), ElementsAre(1, 2, 3, 6));
+  EXPECT_THAT(kept("pump && (abs(x - 2) <= 1 || `Feed (t/h)` == 7)"), ElementsAre(1, 2, 3, 6, 7));
+  EXPECT_THAT(read(text, R"("where": "x != 3")").dropped, ElementsAre(Pair("where", 1)));
+  EXPECT_EQ(read(text, R"("where": "x != 3")").data.transitions(), 4);
+}
+
+TEST_F(ReadLogs, TwoStarsMatchAnyDepthOfFolders) {
+  std::filesystem::create_directories(folder / "logs/2024/01");
+  write("logs/a.csv", "x,u\n3,0\n4,0\n");
+  write("logs/2024/01/b.csv", "x,u\n1,0\n2,0\n");
+  EXPECT_THAT(column_of(read("", R"("files": "logs/**/*.csv")"), 0), ElementsAre(1, 2, 3, 4));
+}
+
+TEST_F(ReadLogs, AFileThatLacksOneOfTheOthersColumnsIsRefused) {
+  write("more.csv", "time,y,u\n2,1,0\n3,2,0\n");
+  EXPECT_THAT(refusal("time,x,u\n0,1,0\n1,2,0\n", R"("files": "*.csv")"),
+              HasSubstr("more.csv: no column 'x'"));
+}
+
+TEST_F(ReadLogs, TheLastRowsAreGivenAsTheyStand) {
+  write("log.csv", "time,x,u,mode\n0,1,5,A\n9,2,5,A\n10,Bad,6,M\n11,4,7,M\n12,5,Bad,M\n");
+  const auto options = parse_options<DataOptions>(
+      parse_json(
+          R"({"files": "log.csv", "observations": "x", "actions": "u", "where": "mode == 'A'"})",
+          "config"),
+      "data");
+  const LastRows last = read_last_rows(options, folder, 10);
+  const Matrix shown = last.rows.array().isNaN().select(-1, last.rows);
+  EXPECT_EQ(shown, (Matrix(4, 2) << 2, 5, -1, 6, 4, 7, 5, -1).finished());
+  EXPECT_EQ(last.interval, 1);
+  EXPECT_EQ(read_last_rows(options, folder, 1).rows.rows(), 1);
+}
+
 TEST_F(ReadLogs, FingerprintFollowsTheDataAlone) {
   const auto print = [&](const char* text) { return read(text).fingerprint; };
   const auto usual = print("episode,x,u\n0,1,2\n0,3,4\n0,5,6\n");
@@ -154,8 +195,9 @@ TEST_F(ReadLogs, ResolvedKeysAreAValidConfig) {
     keys.finish();
     return keys.resolved();
   };
-  const Json given = parse_json(R"({"files": "a.csv", "time": 1, "observations": ["x"],
-                                    "actions": [{"name": "u", "column": 2, "max": 1}]})",
+  const Json given = parse_json(R"({"files": "a.csv", "time": [1, "clock"], "observations": ["x"],
+      "actions": [{"name": "u", "column": 2, "max": 1, "file": "b.csv", "values": {"on": 2.5},
+                   "shift": -1, "hold": 60}]})",
                                 "config");
   EXPECT_EQ(resolved(resolved(given, {}), {}), resolved(given, {}));
   EXPECT_EQ(resolved({}, given)["actions"], given["actions"]);
@@ -177,6 +219,13 @@ TEST_F(ReadLogs, RefusalsNameTheCause) {
            {R"("files": "absent*.csv")", "no file matches"},
            {R"("time": "note")", "Write times as"},
            {R"("episode": "note")", "too few rows"},
+           {R"("actions": {"name": "u", "column": "x"})", "as both x and u"},
+           {R"("actions": {"name": "u", "file": "other.csv"})", "no file matches 'other.csv'"},
+           {R"("actions": {"name": "u", "values": {"on": "1"}})", "each word a number"},
+           {R"("where": "1 < x < 3")", "a < x && x < b"},
+           {R"("where": "x = 1")", "'=='"},
+           {R"("where": "notes == 'a'")", "Did you mean 'note'?"},
+           {R"("where": "note == 'c'")", "'c' is nowhere"},
            {R"("interval": 2)", "data.time"}}) {
     EXPECT_THAT(refusal(log, keys), HasSubstr(cause)) << keys;
   }

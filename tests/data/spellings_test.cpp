@@ -38,6 +38,10 @@ TEST_F(Spellings, EveryLayoutGivesTheSameRows) {
            "x,\"a\n\"\"b\"\"\",u\n1234.5,\"one,\ntwo\",-0.5\n2,a;b c,1\n3.25,\xE9,0\n",
            "day,x,u\n1,1234.5,-0.5\n2,2,1\n3,3.25,0\nTotal,1239.75,0.5\n",
            "time,x,u\n2,3.25,0\n1,2,1\n0,1234.5,-0.5\n",
+           "x,u\n1234.5,'-0.5\n2,'+1\n3.25,0\n",
+           "x,u\n1234.5 °C,-0.5%\n2 °C,1%\n3.25\u00a0°C,0%\n",
+           "Rig\t\nSamples\t1\t1\t\n***End***\t\t\t\nX_Value\tx\tu\tComment\n0\t1234.5\t-0."
+           "5\tnew\n1\t2\t1\n2\t3.25\t0\n",
            "time x u\n1/2/24 7:00 1234.5 -0.5\n1/2/24 7:01 2 1\n1/2/24 7:02 3.25 0\n",
        }) {
     SCOPED_TRACE(text);
@@ -80,6 +84,50 @@ TEST_F(Spellings, OffIsZeroOnlyForASwitch) {
   EXPECT_THAT(column_of(logs, 1), ElementsAre(1, 0, 1));
 }
 
+TEST_F(Spellings, WordsAreOppositesOrWhatTheConfigSays) {
+  EXPECT_THAT(column_of(read("x,u\n1,Running\n2,STOPPED\n3,Open\n4,closed\n5,AUTO\n6,MAN\n"), 1),
+              ElementsAre(1, 0, 1, 0, 1, 0));
+  const char* text = "x,u\n1,Lead\n2,idle\n3,Lag\n";
+  EXPECT_THAT(refusal(text), HasSubstr(R"(numbers in "values")"));
+  EXPECT_THAT(
+      column_of(
+          read(text, R"("actions": {"name": "u", "values": {"Lead": 1, "Lag": 0.5, "Idle": 0}})"),
+          1),
+      ElementsAre(1, 0, 0.5));
+}
+
+TEST_F(Spellings, MixedUnitsAreConvertedToTheOneThatIsGiven) {
+  const Logs logs =
+      read("x,u\n1 m,500 W\n2 m,1.5 kW\n", R"("actions": {"name": "u", "unit": "kW"})");
+  EXPECT_THAT(column_of(logs, 1), ElementsAre(0.5, 1.5));
+  EXPECT_EQ(logs.data.spec.observations[0].unit, "m");
+  EXPECT_THAT(column_of(read("x,u\n1,1\n2,0\n3rd,1\n4,0\n"), 0), ElementsAre(1, 2, 4));
+}
+
+TEST_F(Spellings, ARowThatIsCommentedOutIsLeftOutAndEndsTheEpisode) {
+  const Logs logs = read("n,x,u\n0,1,0\n1,2,0\n# 2,9999,0\n#N/A,4,0\n# a, b, c\n4,5,0\n");
+  EXPECT_THAT(column_of(logs, 0), ElementsAre(1, 2, 4, 5));
+  EXPECT_EQ(logs.data.transitions(), 2);
+  EXPECT_EQ(logs.dropped.at("commented_row"), 1);
+  EXPECT_EQ(read("batch,x,u\n#1,1,0\n#1,2,0\n").data.transitions(), 1);
+}
+
+TEST_F(Spellings, AnotherEncodingIsReadOnceItIsNamed) {
+  const std::string keys = R"~("observations": {"name": "x", "column": "x (°C)"}, "encoding": )~";
+  const std::string text =
+      "x (\xB0"
+      "C),u\n1,2\n3,4\n";
+  std::string wide = "\xFF\xFE";
+  for (const char c : text) wide += {c, '\0'};
+  for (const Logs& logs :
+       {read(text, keys + R"("windows-1252")"), read(wide, keys + R"("utf-16")")}) {
+    EXPECT_THAT(column_of(logs, 0), ElementsAre(1, 3));
+    EXPECT_EQ(logs.data.spec.observations[0].unit, "°C");
+  }
+  EXPECT_THAT(refusal(text, keys + R"("ascii")"), HasSubstr("byte 4 is not ascii"));
+  EXPECT_THAT(refusal(text, keys + R"("klingon")"), HasSubstr("'klingon' is unknown"));
+}
+
 TEST_F(Spellings, EveryTimeIsAMinuteAfterTheLast) {
   for (const auto& [a, b, c] : std::vector<std::array<const char*, 3>>{
            {"2024-02-29T23:59:00Z", "2024-03-01", "2024-03-01 00:01:00.000"},
@@ -94,6 +142,7 @@ TEST_F(Spellings, EveryTimeIsAMinuteAfterTheLast) {
            {"20240131235900", "20240201000000", "20240201T000100Z"},
            {"2024-10-27 02:59+02:00", "2024-10-27 02:00+0100", "2024-10-26 20:01-05"},
            {"2024-03-31 01:59 CET", "2024-03-31 03:00 CEST", "2024-03-31 01:01 UTC"},
+           {" 01/31  23:59:00", " 01/31  24:00:00", " 02/01  00:01:00"},
            {"23:59:00", "00:00:00", "0:01"},
            {"0 days 23:59:00", "1 days 00:00:00", "1 days 00:01:00"},
            {"1709276400000", "1709276460000", "1709276520000"},
@@ -104,6 +153,8 @@ TEST_F(Spellings, EveryTimeIsAMinuteAfterTheLast) {
     EXPECT_EQ(logs.data.interval, 60) << a;
   }
   EXPECT_EQ(read("Time [ms],x,u\n0,1,2\n50,3,4\n").data.interval, 0.05);
+  EXPECT_EQ(read("Time (hrs),x,u\n0,1,2\n0.1,3,4\n").data.interval, 360);
+  EXPECT_EQ(read(",x,u\n2024-01-01 07:00,1,2\n2024-01-01 07:05,3,4\n").data.interval, 300);
 }
 
 TEST_F(Spellings, AClockChangeWithoutAZoneEndsTheEpisode) {
@@ -127,7 +178,11 @@ TEST_F(Spellings, BrokenFilesAreRefusedWithTheCause) {
            {"", "empty"},
            {"x,u\n", "no rows"},
            {"x,u,Heater 1 (%)\n", "no rows"},
-           {"x\0,\0u\0"s, "UTF-8"},
+           {"x\0,\0u\0"s, "data.encoding"},
+           {"\xB0x,u\n1,2\n3,4\n", "data.encoding"},
+           {"MATLAB 5.0 MAT-file, Platform", "a MATLAB file"},
+           {"\x1f\x8b\x08", "a gzip archive"},
+           {"x,u\n1,900 W\n2,1.5 kW\n", "both 'W' and 'kW'"},
            {"PK\3\4", "workbook"},
            {"x,u\n1,5,2,5\n3,5,4,5\n", "header has 2 names, but the rows have 4"},
            {"x,u,x\n1,2,3\n4,5,6\n", "columns 1 and 3"},

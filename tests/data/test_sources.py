@@ -1,14 +1,16 @@
-"""Parquet, Minari and D4RL files, as their own libraries write them, through `inlier check`."""
+"""Parquet, workbooks, Minari and D4RL files, as their own libraries write them, through `inlier check`."""
 
 import json
 import resource
 import subprocess
+import zipfile
 from pathlib import Path
 
 import h5py
 import minari
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from gymnasium import spaces
 from minari.data_collector import EpisodeBuffer
@@ -133,8 +135,8 @@ THIRD, FIFTH = np.arange(5) == 2, np.arange(5) == 4
         ({"timeouts": THIRD | FIFTH}, [0, 1, 2, 100, 101], [5, 2, 3, 0]),
         (
             {"timeouts": FIFTH, "terminals": np.float32(THIRD)},
-            [0, 1, 2, 100, 101],
-            [5, 2, 3, 1],
+            [0, 1, 2, 2, 100, 101],  # The terminal step keeps its action and reward.
+            [6, 2, 4, 1],
         ),
         (
             {
@@ -213,3 +215,87 @@ def test_cut_files_are_refused_by_name(tmp_path):
         whole = (tmp_path / name).read_bytes()
         (tmp_path / name).write_bytes(whole[: len(whole) // 2])
         assert f"{name}: cannot read it" in refusal(tmp_path, {"files": name, **FLAT})
+
+
+def test_d4rl_timeouts_that_are_flagged_a_row_late_are_moved(tmp_path):
+    found = check(tmp_path, write_d4rl(tmp_path, timeouts=np.isin(np.arange(5), [0, 3])))
+    assert counts(found) == [300, 120, 180, 0]
+    assert "flagged a row late" in json.dumps(found)
+
+
+def plant_frame():
+    rng = np.random.default_rng(0)
+    index = pd.date_range("2024-03-01", periods=400, freq="min")
+    frame = pd.DataFrame(rng.integers(400, size=(400, 2)) / 4, index, ["x", "u"])
+    return frame.drop(index[[100, 200]])
+
+
+def read_as(folder, name, **keys):
+    found = check(folder, {"files": name, "observations": "x", "actions": "u", **keys}, "x")
+    return found["data"], found["columns"]
+
+
+def test_every_arrow_layout_reads_as_its_csv_does(tmp_path):
+    frame = plant_frame()
+    frame.to_csv(tmp_path / "log.csv")
+    expected = read_as(tmp_path, "log.csv")
+    assert (expected[0]["episodes"], expected[0]["interval"]) == (3, 60)
+
+    ragged = [[1.0] * (row % 3) for row in range(len(frame))]
+    frame.assign(ragged=ragged, notes=[["a"]] * len(frame)).to_parquet(tmp_path / "index.parquet")
+    table = pa.Table.from_pandas(frame)
+    with pa.ipc.new_stream(tmp_path / "stream.arrows", table.schema) as stream:
+        stream.write_table(table, max_chunksize=64)
+    (tmp_path / "parts").mkdir()
+    for part in range(12):
+        frame.iloc[34 * part : 34 * part + 34].to_parquet(tmp_path / f"parts/part-{part}.parquet")
+    long = frame.melt(var_name="tag", ignore_index=False).reset_index(names="when")
+    long.to_parquet(tmp_path / "by_tag", partition_cols=["tag"])
+    for name in ("index.parquet", "stream.arrows", "parts", "by_tag"):
+        assert read_as(tmp_path, name) == expected, name
+
+    frame.assign(x=[[0.0, x] for x in frame.x]).to_parquet(tmp_path / "lists.parquet")
+    column = {"name": "x", "column": "x_1"}
+    assert read_as(tmp_path, "lists.parquet", observations=column) == expected
+
+
+def write_workbook(path, frame):
+    """As Excel saves it: shared strings, dates as styled days, and no element for an empty cell."""
+    days = (frame.index - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    rows = [
+        '<row r="1"><c r="A1" t="inlineStr"><is><t>Boiler 2, March</t></is></c></row>',
+        '<row r="3"><c r="A3" t="s"><v>0</v></c><c r="C3" t="s"><v>1</v></c>'
+        '<c r="D3" t="s"><v>2</v></c></row>',
+        *(
+            f'<row><c s="1"><v>{day!r}</v></c><c r="C{row}" s="2"><f>B1</f><v>{x}</v></c>'
+            f"<c><v>{u}</v></c></row>"
+            for row, (day, x, u) in enumerate(zip(days, frame.x, frame.u, strict=True), 4)
+        ),
+    ]
+    parts = {
+        "workbook.xml": '<workbook xmlns:r="r"><sheets><sheet name="Cover" r:id="a"/>'
+        '<sheet name="Data" r:id="b"/></sheets></workbook>',
+        "_rels/workbook.xml.rels": '<Relationships><Relationship Id="b" Target="/xl/data.xml"/>'
+        '<Relationship Id="a" Target="cover.xml"/></Relationships>',
+        "sharedStrings.xml": "<sst><si><r><t>Ze</t></r><r><t>it</t></r></si><si><t>x</t></si>"
+        "<si><t>u</t></si></sst>",
+        "styles.xml": '<styleSheet><numFmts><numFmt numFmtId="164" formatCode="dd.mm.yy hh:mm"/>'
+        '<numFmt numFmtId="165" formatCode="[Red]0.0&quot; days&quot;"/></numFmts><cellXfs><xf/>'
+        '<xf numFmtId="164"/><xf numFmtId="165"/></cellXfs></styleSheet>',
+        "cover.xml": f"<worksheet><sheetData>{rows[0]}</sheetData></worksheet>",
+        "data.xml": f"<worksheet><sheetData>{''.join(rows)}</sheetData></worksheet>",
+    }
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        for name, text in parts.items():
+            book.writestr(f"xl/{name}", text)
+
+
+def test_a_workbook_reads_as_its_csv_does(tmp_path):
+    plant_frame().to_csv(tmp_path / "log.csv")
+    write_workbook(tmp_path / "log.xlsx", plant_frame())
+    assert read_as(tmp_path, "log.xlsx", sheet="data") == read_as(tmp_path, "log.csv")
+    assert "Did you mean 'Data'?" in refusal(
+        tmp_path, {"files": "log.xlsx", "sheet": "Dta", **FLAT}
+    )
+    np.savez(tmp_path / "log.npz", x=[1])
+    assert ".npz" in refusal(tmp_path, {"files": "log.npz", **FLAT})

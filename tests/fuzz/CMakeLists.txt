@@ -1,6 +1,6 @@
 # Built by the sanitise preset alone, because libFuzzer comes with clang.
 if(INLIER_FUZZ)
-  inlier_program(logs_fuzz logs_fuzz.cpp inlier::data)
+  inlier_program(logs_fuzz logs_fuzz.cpp inlier::data libzip::zip)
   inlier_program(config_fuzz config_fuzz.cpp inlier::data inlier::envs)
   inlier_program(archive_fuzz archive_fuzz.cpp inlier::core Crc32c::crc32c)
   foreach(program logs_fuzz config_fuzz archive_fuzz)

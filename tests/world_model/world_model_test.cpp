@@ -15,6 +15,25 @@ namespace {
 
 using testing::lagged_logs;
 
+TEST(LeastSquares, ASlowObservationIsLearnedFromItsReportsAlone) {
+  // x' = x + 0.1 u, and x is reported every tenth row.
+  Dataset data = lagged_logs(2, 1000, 0, 0, Rng(1));
+  data.stale.setOnes(data.rows.rows(), 1);
+  float x = 0;
+  for (int row = 0; row < data.rows.rows(); ++row) {
+    if (row % 10 == 0) data.stale(row, 0) = 0;
+    data.rows(row, 0) = row % 10 == 0 ? x : data.rows(row - 1, 0);
+    x += 0.1F * data.rows(row, 1);
+  }
+  const std::vector<std::int64_t> rows = anchors(whole(data), 2, 1);
+  const LinearModel model = LeastSquares(data, rows, 2).solve();
+  const Matrix next = forecast(model, data, rows, 1).front();
+  // The ridge takes 1% off the gain, and each step's part in a report is known only on average.
+  for (int i = 0; i < next.rows(); ++i) {
+    ASSERT_NEAR(next(i, 0) - data.rows(rows[i], 0), 0.1 * data.rows(rows[i], 1), 0.005);
+  }
+}
+
 TEST(FusedLstm, TheGradientAgreesWithLibTorchOnEachTarget) {
   for (const std::string& target : kernels::simd_targets()) {
     kernels::use_simd_target(target);

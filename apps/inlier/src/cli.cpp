@@ -56,17 +56,24 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   const char* const env_help = "A built-in plant: its kind, or a JSON object like a config's env";
 
   std::vector<std::filesystem::path> logs;
-  add(app, chosen, "init", "Print a starting config from a log's columns",
-      [&] {
-        fmt::print("{}", draft_config(logs));
-        return 0;
-      })
-      ->add_option("LOG", logs, "One or more logs")
-      ->required();
+  DataOptions given;
+  CLI::App* command = add(app, chosen, "init", "Print a starting config from a log's columns", [&] {
+    fmt::print("{}", draft_config(logs, given));
+    return 0;
+  });
+  command->add_option("LOG", logs, "One or more logs")->required();
+  command->add_option("--encoding", given.encoding, "As data.encoding");
+  command->add_option("--sheet", given.sheet, "As data.sheet");
+  command->add_option("--decimal", given.decimal, "As data.decimal");
+  command->add_option("--zone", given.zone, "As data.zone");
+  command->add_option_function<std::string>(
+      "--tag", [&](const std::string& name) { given.tag = name; }, "As data.tag");
+  command->add_option_function<std::string>(
+      "--value", [&](const std::string& name) { given.value = name; }, "As data.value");
 
   CollectArguments collect;
-  CLI::App* command = add(app, chosen, "collect", "Write logs from a built-in plant",
-                          [&] { return collect_command(collect, registry); });
+  command = add(app, chosen, "collect", "Write logs from a built-in plant",
+                [&] { return collect_command(collect, registry); });
   command->add_option("ENV", collect.env, env_help)->required();
   command->add_option("--episodes", collect.episodes, "How many")->check(CLI::Range(1, 10'000'000));
   command->add_option("--stop-when", collect.stop_when,
@@ -80,7 +87,9 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   JobArguments job;
   with_config(add(app, chosen, "check", "Say whether logs can support a policy; trains nothing",
                   [&] { return check_command(job, registry); }),
-              job);
+              job)
+      ->add_option("--report", job.report,
+                   "Write a page of each column's trend, and what was left out");
   with_folder(with_config(add(app, chosen, "fit", "Fit the world model and the density",
                               [&] { return fit_command(job, registry); }),
                           job),

@@ -13,6 +13,7 @@ namespace inlier::cli {
 struct JobArguments {
   std::string config;
   std::string out;
+  std::string report;
   std::vector<std::string> settings;
   std::vector<std::string> redo;
   Hardware hardware;

@@ -2,7 +2,11 @@
 #include <fmt/ranges.h>
 
 #include "commands.hpp"
+#include "inlier/core/files.hpp"
+#include "inlier/data/checks.hpp"
+#include "inlier/data/logs.hpp"
 #include "inlier/pipeline/pipeline.hpp"
+#include "inlier/report/logs_report.hpp"
 #include "inlier/report/text.hpp"
 #include "terminal_session.hpp"
 
@@ -100,6 +104,13 @@ void print_verdict(const Json& summary) {
 
 int check_command(const JobArguments& arguments, const Registry& registry) {
   const Config config = load_config(arguments.config, arguments.settings, registry);
+  // The page comes first: it is most needed where the check goes on to refuse the logs.
+  if (!arguments.report.empty()) {
+    if (config.env) throw InputError("--report draws logs, and this config has none.");
+    const Logs logs = read_logs(config.data, config.folder, config.task.reward_column);
+    write_file(arguments.report,
+               render_logs_report(logs.trends, logs.notes, check_logs(logs.data)));
+  }
   return print_summary(check(config, {.hardware = arguments.hardware}), arguments);
 }
 

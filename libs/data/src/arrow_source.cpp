@@ -14,8 +14,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "inlier/core/error.hpp"
 #include "files.hpp"
+#include "inlier/core/error.hpp"
 #include "limits.hpp"
 #include "source.hpp"
 #include "text_columns.hpp"
@@ -145,7 +145,8 @@ void with_list(const arrow::Array& array, Use use) {
 }
 
 // The longest of the first lists at `path`.
-std::int64_t list_width(ArrowFile& file, const arrow::DataType& type, const std::vector<int>& path) {
+std::int64_t list_width(ArrowFile& file, const arrow::DataType& type,
+                        const std::vector<int>& path) {
   if (const auto* fixed = dynamic_cast<const arrow::FixedSizeListType*>(&type)) {
     return fixed->list_size();
   }
@@ -266,9 +267,8 @@ class LeafReader {
   void load(const std::vector<int>& path) {
     path_ = path;
     chunks_.clear();
-    for_each_part([&](ArrowFile& part) {
-      std::ranges::move(part.read(path), std::back_inserter(chunks_));
-    });
+    for_each_part(
+        [&](ArrowFile& part) { std::ranges::move(part.read(path), std::back_inserter(chunks_)); });
     doubles_.assign(chunks_.size(), nullptr);
   }
 
@@ -314,7 +314,8 @@ class LeafReader {
 }  // namespace
 
 Source open_arrow(const fs::path& path, const DataOptions& options) {
-  const std::vector<fs::path> parts = fs::is_directory(path) ? parquet_parts(path) : std::vector{path};
+  const std::vector<fs::path> parts =
+      fs::is_directory(path) ? parquet_parts(path) : std::vector{path};
   Source source{.file = path.string(), .unordered = parts.size() > 1};
   std::vector<Leaf> leaves;
   ArrowFile first(parts.front(), path);

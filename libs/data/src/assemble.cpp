@@ -25,7 +25,8 @@ std::vector<Fault> faults_of(const Grid& grid, const Reading& reading, bool for_
 
 // The rows to keep. Their episodes become the logs' own.
 std::vector<std::int64_t> cut_into_episodes(const Grid& grid, Reading& reading) {
-  constexpr std::array kCuts = {"gap", "short_step", "step_back", "reset"};  // In the order of Link.
+  constexpr std::array kCuts = {"gap", "short_step", "step_back",
+                                "reset"};  // In the order of Link.
   const std::vector<Fault> of_state = faults_of(grid, reading, false);
   const std::vector<Fault> of_step = faults_of(grid, reading, true);
   Logs& logs = reading.logs;
@@ -34,7 +35,8 @@ std::vector<std::int64_t> cut_into_episodes(const Grid& grid, Reading& reading) 
   bool open = false;  // Whether the last kept row can lead to another.
   for (std::int64_t row = 0; row < grid.rows(); ++row) {
     const Link link = grid.links[row];
-    if (open && link >= Link::gap) ++logs.cuts[kCuts.at(static_cast<int>(link) - static_cast<int>(Link::gap))];
+    if (open && link >= Link::gap)
+      ++logs.cuts[kCuts.at(static_cast<int>(link) - static_cast<int>(Link::gap))];
     const bool continues = open && link == Link::follows;
     // A row without its action can still be the next state of the row before.
     const Fault fault = of_state[row] != Fault::none || continues ? of_state[row] : of_step[row];
@@ -158,7 +160,8 @@ void assemble(const Grid& grid, Reading& reading) {
   Logs& logs = reading.logs;
   Dataset& data = logs.data;
   const std::vector<std::int64_t> kept = cut_into_episodes(grid, reading);
-  if (kept.size() == data.episodes.size()) refuse_without_transitions(reading.files.begin()->second, logs);
+  if (kept.size() == data.episodes.size())
+    refuse_without_transitions(reading.files.begin()->second, logs);
   require_within("data.files", std::ssize(data.episodes), "episodes", kMostEpisodes);
 
   logs.logged = copy_rows(grid, kept, reading.wanted, data);

@@ -24,8 +24,10 @@ Steps steps_of(const Table& table, const Series& series) {
   for (std::int64_t row = 0; row < table.rows() && steps.size() < kEnoughSteps; ++row) {
     if (series[row].fault == Fault::absent || std::isnan(table.time[row])) continue;
     if (before >= 0 && table.same_episode(before, row) && table.time[row] > table.time[before]) {
-      const double from = series[before].usable() && series[row].usable() ? series[before].value : NAN;
-      steps.push_back({table.time[row] - table.time[before], from, std::abs(series[row].value - from)});
+      const double from =
+          series[before].usable() && series[row].usable() ? series[before].value : NAN;
+      steps.push_back(
+          {table.time[row] - table.time[before], from, std::abs(series[row].value - from)});
     }
     before = row;
   }
@@ -49,15 +51,17 @@ bool mostly_multiples(const Steps& steps, double scan, double most_scans) {
 // long step then ends in a move like any other, whereas lost samples make it larger.
 bool skips_small_moves(const Steps& steps, double dead_band, double usual) {
   const double below = count(steps, [&](const Step& step) { return step.move < dead_band / 2; });
-  const double near = count(steps, [&](const Step& step) { return step.move < 1.9 * dead_band; }) - below;
+  const double near =
+      count(steps, [&](const Step& step) { return step.move < 1.9 * dead_band; }) - below;
   std::vector<double> after_long;
   std::vector<double> after_usual;
   for (const Step& step : steps) {
-    if (!std::isnan(step.move)) (step.seconds >= kGap * usual ? after_long : after_usual).push_back(step.move);
+    if (!std::isnan(step.move))
+      (step.seconds >= kGap * usual ? after_long : after_usual).push_back(step.move);
   }
-  return near >= 10 && 20 * below <= near && !after_long.empty() &&
+  return near >= 10 && 20 * below <= near && !after_long.empty() && !after_usual.empty() &&
          static_cast<double>(after_long.size()) <= 3 * near &&
-         mean(after_long) <= 1.5 * mean(after_usual);
+         lower_median(after_long) <= 1.5 * quantile(after_usual, 0.75);
 }
 
 // A value that is stored to all its digits pauses only at its limits.
@@ -73,7 +77,7 @@ bool skips_at_limits(const Steps& steps, double usual) {
     return is_long(step) && (step.from == low || step.from == high);
   });
   return at_limits >= 3 && at_limits >= kMost * count(steps, is_long) &&
-         count(steps, [](const Step& step) { return step.move == 0 ; }) == 0;
+         count(steps, [](const Step& step) { return step.move == 0; }) == 0;
 }
 
 // The period of which the steps are multiples: the mean of the shortest ones, if they show it.
@@ -109,14 +113,14 @@ Cadence cadence_of(const Table& table, int index, const Wanted& wanted) {
     const double least = std::ranges::min(moves);
     cadence.stepwise = quantile(moves, 0.5) < 1.5 * least;
     // A full column of a wide table lacks a sample only where the whole row is lost.
-    const bool full = table.series.size() > 1 &&
-                      std::ranges::count(series, Fault::absent, &Sample::fault) ==
-                          table.rows() - std::ranges::count(table.flaws, Flaw::none);
-    cadence.on_change = cadence.on_change ||
-                        (!full && wanted.use != Use::reward &&
-                         (skips_small_moves(steps, least, cadence.step) ||
-                          skips_small_moves(steps, quantile(moves, 0.05), cadence.step) ||
-                          skips_at_limits(steps, cadence.step)));
+    const bool full =
+        table.series.size() > 1 && std::ranges::count(series, Fault::absent, &Sample::fault) ==
+                                       table.rows() - std::ranges::count(table.flaws, Flaw::none);
+    cadence.on_change =
+        cadence.on_change || (!full && wanted.use != Use::reward &&
+                              (skips_small_moves(steps, least, cadence.step) ||
+                               skips_small_moves(steps, quantile(moves, 0.05), cadence.step) ||
+                               skips_at_limits(steps, cadence.step)));
   }
   if (cadence.on_change) {
     const std::optional<double> scan = scan_of(steps, seconds);

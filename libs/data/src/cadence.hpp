@@ -6,8 +6,8 @@ namespace inlier::data {
 
 /// How a series' samples come, judged from the first of them. Times are in its table's units.
 struct Cadence {
-  double step = 0;     ///< The median; 0 where it has one sample.
-  double scan = 0;     ///< The step, or for values stored on change the period of their scanning.
+  double step = 0;  ///< The median; 0 where it has one sample.
+  double scan = 0;  ///< The step, or for values stored on change the period of their scanning.
   double longest = 0;
   std::int64_t steps = 0;  ///< That were looked at.
   bool regular = false;    ///< Most steps are the usual one.

@@ -183,17 +183,20 @@ void check_action(const Dataset& data, const Profiles& profiles, int column,
   const std::string& name = data.spec.column(column).name;
   const std::optional<Unexplained> level = data::fit_control_law(data, profiles, column, 0);
   const std::string law = fixed_law(data, profiles, column, level, same_as_neighbours);
-  if (!data::switching_column(data, profiles, column) && data::is_logged_late(data, profiles, column)) {
-    verdict.add(Status::do_not_deploy,
-                fmt::format("The plant responds to {} in the very row in which it moves, so each row "
-                            "seems to hold the action that led to it. Give it \"shift\": -1, which "
-                            "moves it a row earlier.",
-                            name));
+  if (!data::switching_column(data, profiles, column) &&
+      data::is_logged_late(data, profiles, column)) {
+    verdict.add(
+        Status::do_not_deploy,
+        fmt::format("The plant responds to {} in the very row in which it moves, so each row "
+                    "seems to hold the action that led to it. Give it \"shift\": -1, which "
+                    "moves it a row earlier.",
+                    name));
   } else if (!law.empty()) {
     verdict.add(Status::do_not_deploy,
                 fmt::format("The action {} {}, so the logs cannot show what another action would "
                             "do. {}{}",
-                            name, law, kExcite, profile.move_deviation > profile.deviation ? kMayBeLate : ""));
+                            name, law, kExcite,
+                            profile.move_deviation > profile.deviation ? kMayBeLate : ""));
   } else if (profile.moves < kFewMoves) {
     verdict.add(Status::caution,
                 fmt::format("The action {} moves only {} within episodes. Log dozens of steps, of "

@@ -56,8 +56,9 @@ std::string in_utf8(const std::filesystem::path& path, const std::string& encodi
   std::string text(3 * bytes.size(), '\0');  // No encoding grows by more.
   iconv_t converter = ::iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw InputError(R"(data.encoding: '{}' is unknown. Write one like "windows-1252" or "utf-16".)",
-                     shown(encoding));
+    throw InputError(
+        R"(data.encoding: '{}' is unknown. Write one like "windows-1252" or "utf-16".)",
+        shown(encoding));
   }
   char* from = bytes.data();
   char* to = text.data();
@@ -221,7 +222,9 @@ class RowReader {
 
   // A row that was commented out leaves a hole in the log; a remark does not.
   void add_comment(std::span<const std::string_view> row) {
-    const auto is_number = [](std::string_view cell) { return parse_number(bare(cell)).has_value(); };
+    const auto is_number = [](std::string_view cell) {
+      return parse_number(bare(cell)).has_value();
+    };
     if (std::ranges::any_of(row.subspan(1), is_number)) add_cells(row, Flaw::commented);
   }
 
@@ -253,7 +256,7 @@ class RowReader {
 
 std::vector<std::string> headers_named(const DataOptions& options) {
   std::vector<std::optional<ColumnName>> columns = {options.time, options.episode, options.tag,
- options.value};
+                                                    options.value};
   for (const VariableOptions& variable : options.variables()) columns.emplace_back(variable.column);
   std::vector<std::string> headers;
   for (const std::optional<ColumnName>& column : columns) {
@@ -264,7 +267,11 @@ std::vector<std::string> headers_named(const DataOptions& options) {
 
 Source table_in(const Text& text, const DataOptions& options) {
   const CsvLayout layout = find_layout(read_head(text), headers_named(options), text.file);
-  Source source{.file = text.file, .header = layout.header, .contents = layout.contents, .units = layout.units, .text = true};
+  Source source{.file = text.file,
+                .header = layout.header,
+                .contents = layout.contents,
+                .units = layout.units,
+                .text = true};
   source.read = [source, text, layout, decimal = options.decimal](auto requests) {
     return RowReader(source, layout, requests).read(text, decimal);
   };

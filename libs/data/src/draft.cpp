@@ -26,7 +26,9 @@ std::string as_json(const ColumnName& column) {
 
 std::string in_quotes(const std::string& text) { return as_json(Json(text)); }
 
-bool is_angle(const Tag& tag) { return tag.role != Role::action && data::looks_like_radians(tag.title); }
+bool is_angle(const Tag& tag) {
+  return tag.role != Role::action && data::looks_like_radians(tag.title);
+}
 
 const char* reason_to_leave_out(const Tag& tag) {
   if (tag.role == Role::terminal || tag.role == Role::reward) return nullptr;
@@ -43,9 +45,7 @@ class Draft {
  public:
   Draft(const std::vector<std::filesystem::path>& files, const DataOptions& given)
       : survey_(data::survey(files, given)), given_(given) {
-    for (const Tag& tag : std::vector(survey_.tags)) {
-      if (const char* reason = reason_to_leave_out(tag)) leave_out(tag, fmt::format("{}.", reason));
-    }
+    leave_out_unfit();
     // The draft is what the reader itself accepts.
     while (!try_reading()) {
     }
@@ -56,7 +56,8 @@ class Draft {
         "// Roles are guessed from the columns' names: check them, and write the reward.\n"
         "{\n  \"data\": {\n";
     text += fmt::format("    \"files\": [\n      {}\n    ],\n", paths(survey_.files, ",\n      "));
-    if (!survey_.joined.empty()) text += fmt::format("    \"join\": [{}],\n", paths(survey_.joined, ", "));
+    if (!survey_.joined.empty())
+      text += fmt::format("    \"join\": [{}],\n", paths(survey_.joined, ", "));
     for (const auto& [key, value] : keys()) text += fmt::format("    \"{}\": {},\n", key, value);
     for (const std::string& line : comments_) text += fmt::format("    // {}\n", line);
     text += list("What the plant shows.", "observations", Role::observation) + ",\n";
@@ -78,6 +79,8 @@ class Draft {
   }
 
  private:
+  static constexpr const char* kAboutWhere = R"("where" leaves out the shutdowns that it shows.)";
+
   static std::string paths(const std::vector<std::string>& files, const char* separator) {
     std::vector<std::string> items(files.size());
     std::ranges::transform(files, items.begin(), in_quotes);
@@ -86,29 +89,49 @@ class Draft {
 
   [[nodiscard]] std::vector<std::pair<const char*, std::string>> keys() const {
     std::vector<std::pair<const char*, std::string>> keys;
-    for (const auto& [key, text] : {std::pair{"encoding", given_.encoding}, {"sheet", given_.sheet},
-                                    {"decimal", given_.decimal}, {"zone", given_.zone}}) {
+    for (const auto& [key, text] : {std::pair{"encoding", given_.encoding},
+                                    {"sheet", given_.sheet},
+                                    {"decimal", given_.decimal},
+                                    {"zone", given_.zone}}) {
       if (text) keys.emplace_back(key, in_quotes(*text));
     }
     if (!survey_.time.empty()) {
-      keys.emplace_back("time", survey_.time.size() == 1 ? in_quotes(survey_.time[0]) : as_json(Json(survey_.time)));
+      keys.emplace_back("time", survey_.time.size() == 1 ? in_quotes(survey_.time[0])
+                                                         : as_json(Json(survey_.time)));
     }
-    for (const auto& [key, column] : {std::pair{"tag", given_.tag}, {"value", given_.value}, {"episode", survey_.episode}}) {
+    for (const auto& [key, column] :
+         {std::pair{"tag", given_.tag}, {"value", given_.value}, {"episode", survey_.episode}}) {
       if (column) keys.emplace_back(key, as_json(*column));
     }
-    if (const Tag* terminal = first(Role::terminal)) keys.emplace_back("terminal", as_json(terminal->column));
-    if (step_limit_assumed_) keys.emplace_back("episode_steps", std::to_string(data::kUsualStepLimit));
+    if (const Tag* terminal = first(Role::terminal))
+      keys.emplace_back("terminal", as_json(terminal->column));
+    if (where_) keys.emplace_back("where", in_quotes(*where_));
+    if (step_limit_assumed_)
+      keys.emplace_back("episode_steps", std::to_string(data::kUsualStepLimit));
     return keys;
   }
 
-  void leave_out(Tag tag, const std::string& reason) {
+  // Returns whether there were any.
+  bool leave_out_unfit() {
+    const std::vector<Tag> tags = survey_.tags;
+    for (const Tag& tag : tags) {
+      if (const char* reason = reason_to_leave_out(tag)) leave_out(tag, fmt::format("{}.", reason));
+    }
+    return survey_.tags.size() < tags.size();
+  }
+
+  void leave_out(const Tag& tag, const std::string& reason) {
     std::erase_if(survey_.tags, [&](const Tag& other) { return other.name == tag.name; });
-    std::string line = fmt::format("Left out: {}, because {}", data::shown(tag.file ? in_quotes(tag.title) : as_json(tag.column)), reason);
+    std::string line =
+        fmt::format("Left out: {}, because {}",
+                    data::shown(tag.file ? in_quotes(tag.title) : as_json(tag.column)), reason);
     std::ranges::replace_if(line, data::is_space, ' ');
     comments_.push_back(line);
-    if (tag.role != Role::mode || tag.file) return;
-    comments_.push_back(fmt::format(R"(To leave out shutdowns, add a line like: "where": "{} != 'OFF'",)",
-                                    data::name_from(tag.title)));
+    const bool nameable =
+        tag.column.index() == 0 && !tag.file && tag.title.find('`') == std::string::npos;
+    if (tag.off_word.empty() || !nameable || where_) return;
+    where_ = fmt::format("`{}` != '{}'", tag.title, tag.off_word);
+    comments_.emplace_back(kAboutWhere);
   }
 
   // Mends the draft where the reader refuses it. Returns whether it needed no mending.
@@ -126,7 +149,7 @@ class Draft {
         tag.high = variable.high;
         tag.unit = variable.unit;
       }
-      return true;
+      return !leave_out_unfit();
     } catch (const data::UnusableVariable& fault) {
       drop(fault.variable, fault);
     } catch (const MissingColumn& fault) {
@@ -136,9 +159,18 @@ class Draft {
       survey_.time.clear();
     } catch (const data::NoStepLimit&) {
       step_limit_assumed_ = true;
-      comments_.emplace_back("The file has no timeouts: set episode_steps to the environment's own limit.");
+      comments_.emplace_back(
+          "The file has no timeouts: set episode_steps to the environment's own limit.");
+    } catch (const InputError&) {
+      if (!where_) throw;
+      drop_where();
     }
     return false;
+  }
+
+  void drop_where() {
+    where_.reset();
+    std::erase(comments_, kAboutWhere);
   }
 
   void drop(const std::string& variable, const InputError& fault) {
@@ -146,8 +178,9 @@ class Draft {
       return one.name == variable || (variable == "reward" && one.role == Role::reward) ||
              (variable == "data.terminal" && one.role == Role::terminal);
     });
+    if (tag == survey_.tags.end() && where_) return drop_where();
     if (tag == survey_.tags.end() || survey_.tags.size() <= 2) throw InputError("{}", fault.what());
-    leave_out(*tag, fmt::format("of this: {}", fault.what()));
+    leave_out(Tag(*tag), fmt::format("of this: {}", fault.what()));
   }
 
   // Where no name shows an action, it is the last column; the first is then an observation.
@@ -158,8 +191,10 @@ class Draft {
     }
     if (usable.size() < 2) {
       throw InputError(
-          "{}: fewer than two columns hold numbers that vary. Log an observation and an action.{}{}",
-          survey_.files.front(), comments_.empty() ? "" : " ", comments_.empty() ? "" : comments_.back());
+          "{}: fewer than two columns hold numbers that vary. Log an observation and an "
+          "action.{}{}",
+          survey_.files.front(), comments_.empty() ? "" : " ",
+          comments_.empty() ? "" : comments_.back());
     }
     if (first(Role::action) == nullptr) usable.back()->role = Role::action;
     if (first(Role::observation) != nullptr) return;
@@ -178,10 +213,11 @@ class Draft {
     for (const Tag& tag : survey_.tags) {
       if (tag.role != role) continue;
       const std::string name = in_quotes(tag.name);
-      const std::string more = (as_json(tag.column) == name ? "" : ", \"column\": " + as_json(tag.column)) +
-                               (tag.file ? ", \"file\": " + in_quotes(*tag.file) : "") +
-                               (tag.unit.empty() ? "" : ", \"unit\": " + in_quotes(tag.unit)) +
-                               (is_angle(tag) ? ", \"angle\": true" : "");
+      const std::string more =
+          (as_json(tag.column) == name ? "" : ", \"column\": " + as_json(tag.column)) +
+          (tag.file ? ", \"file\": " + in_quotes(*tag.file) : "") +
+          (tag.unit.empty() ? "" : ", \"unit\": " + in_quotes(tag.unit)) +
+          (is_angle(tag) ? ", \"angle\": true" : "");
       text += fmt::format("\n      {}{}  // {:.4g} to {:.4g}",
                           more.empty() ? name : fmt::format("{{\"name\": {}{}}}", name, more),
                           --left > 0 ? "," : "", tag.low, tag.high);
@@ -192,12 +228,14 @@ class Draft {
   data::Survey survey_;
   const DataOptions& given_;
   std::vector<std::string> comments_;
+  std::optional<std::string> where_;
   bool step_limit_assumed_ = false;
 };
 
 }  // namespace
 
-std::string draft_config(const std::vector<std::filesystem::path>& files, const DataOptions& given) {
+std::string draft_config(const std::vector<std::filesystem::path>& files,
+                         const DataOptions& given) {
   if (files.empty()) throw InputError("name at least one log to draft a config from.");
   return Draft(files, given).text();
 }

@@ -12,7 +12,10 @@ namespace inlier::data {
 Source episodic_source(std::string file, std::vector<std::string> names) {
   names.insert(names.end(), {"episode", "terminal"});
   std::vector<Content> contents(names.size(), Content::numbers);
-  return {.file = std::move(file), .header = std::move(names), .contents = std::move(contents), .episodic = true};
+  return {.file = std::move(file),
+          .header = std::move(names),
+          .contents = std::move(contents),
+          .episodic = true};
 }
 
 void append_episode(Cells& cells, const Source& source, std::span<const Request> requests,

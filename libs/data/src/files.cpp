@@ -53,7 +53,8 @@ std::vector<fs::path> matches(const fs::path& folder, const std::string& pattern
   std::string rest = pattern.substr(stars);
   while (rest.starts_with("**/")) rest.erase(0, 3);
   std::set<fs::path> found;
-  for (const fs::path& top : stars == 0 ? std::vector{folder} : matches(folder, pattern.substr(0, stars))) {
+  for (const fs::path& top :
+       stars == 0 ? std::vector{folder} : matches(folder, pattern.substr(0, stars))) {
     add_at_any_depth(top, rest, found);
   }
   return {found.begin(), found.end()};

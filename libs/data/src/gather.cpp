@@ -19,7 +19,8 @@ void note_found_columns(const LogFile& file, Reading& reading) {
     std::vector<std::string> names;
     names.reserve(columns.size());
     for (const int column : columns) names.push_back(file.source.describe(column));
-    reading.logs.notes.push_back(fmt::format("The {} {} taken as data.{}.", fmt::join(names, " and "),
+    reading.logs.notes.push_back(fmt::format("The {} {} taken as data.{}.",
+                                             fmt::join(names, " and "),
                                              names.size() == 1 ? "was" : "were", key));
   };
   const DataOptions& given = reading.options;
@@ -43,16 +44,18 @@ void require_one_zone(const std::vector<Table>& tables, int series) {
   for (const Table& table : tables) {
     if (!matched || table.basis < Basis::local) continue;
     if (first == nullptr) first = &table;
-    if (table.basis == first->basis && table.open_zone.empty() == first->open_zone.empty()) continue;
-    const bool first_is_open = first->basis == Basis::local &&
-                               (table.basis == Basis::utc || !first->open_zone.empty());
+    if (table.basis == first->basis && table.open_zone.empty() == first->open_zone.empty())
+      continue;
+    const bool first_is_open =
+        first->basis == Basis::local && (table.basis == Basis::utc || !first->open_zone.empty());
     const Table& open = first_is_open ? *first : table;
     std::string name = open.open_zone;
     std::ranges::transform(name, name.begin(), [](char c) { return c - 'a' + 'A'; });
     throw InputError(
         R"({}: its times {}, so they cannot be matched with those of {}. Set data.zone, as )"
         R"("Asia/Shanghai" or "UTC".)",
-        open.file, name.empty() ? "name no zone" : fmt::format("are in {}, which is no single zone", name),
+        open.file,
+        name.empty() ? "name no zone" : fmt::format("are in {}, which is no single zone", name),
         (first_is_open ? table : *first).file);
   }
 }
@@ -99,8 +102,9 @@ void LogFiles::find_own_files(const Reading& reading, const fs::path& folder) {
     if (own.empty()) {
       throw InputError("data: no file matches '{}', the \"file\" of {}. {}", shown(*variable.file),
                        variable.name,
-                       reading.purpose == Purpose::learning ? "Paths start from the config's folder."
-                                                            : "Give a log of that name.");
+                       reading.purpose == Purpose::learning
+                           ? "Paths start from the config's folder."
+                           : "Give a log of that name.");
     }
     own_files_[index] = std::move(own);
   }
@@ -117,11 +121,12 @@ void LogFiles::agree_on_episodes_and_time(const Reading& reading) {
     }
   }
   const char* const needs_time =
-      options.interval                                                           ? "data.interval"
+      options.interval ? "data.interval"
       : !own_files_.empty() || any([](const LogFile& file) { return file.joined; }) ? "data.join"
-      : any([](const LogFile& file) { return file.layout.tag.has_value(); })     ? "data.tag"
-                                                                                 : nullptr;
-  const auto untimed = std::ranges::find_if(files_, [](const LogFile& file) { return file.layout.clocks.empty(); });
+      : any([](const LogFile& file) { return file.layout.tag.has_value(); })        ? "data.tag"
+                                                                                    : nullptr;
+  const auto untimed =
+      std::ranges::find_if(files_, [](const LogFile& file) { return file.layout.clocks.empty(); });
   time_is_optional_ = needs_time == nullptr && !options.time && untimed == files_.end() &&
                       !any([](const LogFile& file) { return file.layout.clocks.size() > 1; });
   if (untimed == files_.end()) return;
@@ -158,7 +163,8 @@ void LogFiles::require_like_columns(const Reading& reading) const {
     }
     if (held[file].empty() && own_files_.empty() && files_.size() > 1) refuse(file, 0);
     std::set<std::size_t> alike;
-    for (const int index : held[file]) alike.insert(first_holders.try_emplace(index, file).first->second);
+    for (const int index : held[file])
+      alike.insert(first_holders.try_emplace(index, file).first->second);
     if (files_[file].layout.clocks.empty()) alike.insert(0);
     for (const std::size_t other : alike) {
       for (const int index : held[other]) {
@@ -171,7 +177,8 @@ void LogFiles::require_like_columns(const Reading& reading) const {
   }
 }
 
-void LogFiles::refuse_missing(int index, const Reading& reading, std::vector<std::string> names) const {
+void LogFiles::refuse_missing(int index, const Reading& reading,
+                              std::vector<std::string> names) const {
   const Wanted& wanted = reading.wanted[index];
   const bool has_own = own_files_.contains(index);
   const LogFile& first = files_[has_own ? own_files_.at(index).front() : 0];
@@ -179,21 +186,26 @@ void LogFiles::refuse_missing(int index, const Reading& reading, std::vector<std
              .header = std::move(names)};
   if (has_own || wanted.options.column.index() != 0) all = first.tags();
   try {
-    std::ignore = all.require(wanted.options.column, wanted.use < Use::condition ? wanted.options.name : "data.where");
+    std::ignore = all.require(wanted.options.column,
+                              wanted.use < Use::condition ? wanted.options.name : "data.where");
   } catch (const MissingColumn& missing) {
     const bool wordy = std::ranges::count(first.source.contents, Content::words) > 0;
     if (first.layout.tag || !wordy || index > 0) throw;
-    throw MissingColumn(missing.variable,
-                        fmt::format("{} For a row for each tag and time, set data.tag and data.value.", missing.what()));
+    throw MissingColumn(
+        missing.variable,
+        fmt::format("{} For a row for each tag and time, set data.tag and data.value.",
+                    missing.what()));
   }
-  throw InputError("{}: it has no usable row for {}. Export it again.", all.file, wanted.options.name);
+  throw InputError("{}: it has no usable row for {}. Export it again.", all.file,
+                   wanted.options.name);
 }
 
 std::vector<Table> LogFiles::read(Reading& reading) const {
   const int series = static_cast<int>(reading.wanted.size());
   // Where the headers show a missing column, no row need be read to refuse it.
   std::vector<std::string> headers;
-  for (const LogFile& file : files_) headers.insert(headers.end(), file.source.header.begin(), file.source.header.end());
+  for (const LogFile& file : files_)
+    headers.insert(headers.end(), file.source.header.begin(), file.source.header.end());
   for (int index = 0; index < series; ++index) {
     const auto may_hold = [&](const LogFile& file) {
       return file.layout.tag || find_column(file.source, reading.wanted[index]);
@@ -216,7 +228,8 @@ std::vector<Table> LogFiles::read(Reading& reading) const {
     }
     std::vector<Table> more = file.read(candidates, reading, names);
     if (more.empty()) {
-      reading.logs.notes.push_back(fmt::format("{} adds no column that the config uses.", file.source.file));
+      reading.logs.notes.push_back(
+          fmt::format("{} adds no column that the config uses.", file.source.file));
     } else {
       note_found_columns(file, reading);
     }

@@ -20,7 +20,8 @@ struct Candidate {
 
 std::vector<Candidate> candidates_of(const std::vector<Table>& tables, const Reading& reading) {
   std::vector<Candidate> candidates;
-  for (int index = 0; index < std::ssize(reading.wanted) && reading.wanted[index].is_variable(); ++index) {
+  for (int index = 0; index < std::ssize(reading.wanted) && reading.wanted[index].is_variable();
+       ++index) {
     candidates.push_back({index});
   }
   for (const Table& table : tables) {
@@ -30,14 +31,18 @@ std::vector<Candidate> candidates_of(const std::vector<Table>& tables, const Rea
       if (largest == nullptr || table.rows() > largest->rows()) largest = &table;
     }
   }
-  for (Candidate& one : candidates) one.cadence = cadence_of(*one.table, one.index, reading.wanted[one.index]);
+  for (Candidate& one : candidates)
+    one.cadence = cadence_of(*one.table, one.index, reading.wanted[one.index]);
   return candidates;
 }
 
 // The observations set the pace. Any series at that pace may lead, if it does so more plainly.
 int choose_lead(const std::vector<Candidate>& candidates, int observations) {
-  const auto scan = [](const Candidate& one) { return one.cadence.scan > 0 ? one.cadence.scan : HUGE_VAL; };
-  const Candidate& fastest = *std::ranges::min_element(std::span(candidates).first(observations), {}, scan);
+  const auto scan = [](const Candidate& one) {
+    return one.cadence.scan > 0 ? one.cadence.scan : HUGE_VAL;
+  };
+  const Candidate& fastest =
+      *std::ranges::min_element(std::span(candidates).first(observations), {}, scan);
   double pace = scan(fastest);
   // One that seldom changes hides its scans.
   if (fastest.cadence.on_change && !fastest.cadence.regular) {
@@ -46,7 +51,8 @@ int choose_lead(const std::vector<Candidate>& candidates, int observations) {
     }
   }
   const auto merit = [&](const Candidate& one) {
-    const bool keeps_pace = (one.index < observations || one.cadence.regular) && std::abs(scan(one) / pace - 1) <= 0.1;
+    const bool keeps_pace =
+        (one.index < observations || one.cadence.regular) && std::abs(scan(one) / pace - 1) <= 0.1;
     return std::tuple(!one.table->episode.empty() || !one.table->terminal.empty(), keeps_pace,
                       keeps_pace && !one.table->joined, keeps_pace && !one.cadence.on_change);
   };
@@ -71,7 +77,8 @@ std::optional<double> interval_if_uneven(const std::vector<Table>& scans, const 
 
 class Gridder {
  public:
-  Gridder(std::vector<Table> tables, Reading& reading) : tables_(std::move(tables)), reading_(reading) {
+  Gridder(std::vector<Table> tables, Reading& reading)
+      : tables_(std::move(tables)), reading_(reading) {
     const std::vector<Candidate> candidates = candidates_of(tables_, reading);
     const int lead = choose_lead(candidates, static_cast<int>(reading.options.observations.size()));
     // A series from elsewhere that is faster than the lead justifies a shorter interval.
@@ -86,7 +93,8 @@ class Gridder {
       if (!table.series.contains(lead)) continue;
       // A small table cannot show how it was stored.
       Cadence cadence = cadence_of(table, lead, reading.wanted[lead]);
-      if (candidates[lead].cadence.on_change && table.series.size() == 1) cadence = candidates[lead].cadence;
+      if (candidates[lead].cadence.on_change && table.series.size() == 1)
+        cadence = candidates[lead].cadence;
       if (!cadence.on_change) require_real_rows(table, std::min(cadence.scan, fastest_other));
       leads_.push_back(&table);
       instants_.push_back(each_scan(table, lead, cadence));
@@ -107,8 +115,9 @@ class Gridder {
     filled.reserve(instants_.size());
     for (Instants& instants : instants_) filled.push_back(std::move(instants.table));
     if (left_over_ > 0) reading_.logs.dropped["no_row_to_join"] += left_over_;
-    reading_.logs.data.interval =
-        interval_ ? *interval_ : filled.front().timed ? common_interval(filled) : 0;
+    reading_.logs.data.interval = interval_              ? *interval_
+                                  : filled.front().timed ? common_interval(filled)
+                                                         : 0;
     return filled;
   }
 
@@ -128,7 +137,8 @@ class Gridder {
       rows += instants.table.rows();
       instants = each_interval(instants, *interval_, reading_.logs);
     }
-    reading_.logs.notes.push_back(fmt::format("{} rows were resampled to one every {:g} s.", rows, *interval_));
+    reading_.logs.notes.push_back(
+        fmt::format("{} rows were resampled to one every {:g} s.", rows, *interval_));
   }
 
   // Whether two leading tables cover the same times, as experiments that each start at 0 do.
@@ -156,11 +166,13 @@ class Gridder {
         continue;
       }
       const auto& logged = instants_[i].logged;
-      const bool as_logged = std::ssize(logged) == leads_[i]->rows() && std::ranges::count(logged, -1) == 0 &&
+      const bool as_logged = std::ssize(logged) == leads_[i]->rows() &&
+                             std::ranges::count(logged, -1) == 0 &&
                              std::ranges::count(own->second, Fault::absent, &Sample::fault) == 0;
       instants_[i].table.series[index] =
           as_logged ? std::move(own->second)
-                    : held_at(instants_[i], *leads_[i], true, index, wanted, cadence_of(*leads_[i], index, wanted));
+                    : held_at(instants_[i], *leads_[i], true, index, wanted,
+                              cadence_of(*leads_[i], index, wanted));
       // An empty series stays, to show that the table is a wide one.
       own->second = Series();
     }
@@ -180,31 +192,38 @@ class Gridder {
     for (const auto& [part, group] : groups) join(index, holders[part], group);
   }
 
-  [[nodiscard]] bool is_lead(const Table& table) const { return std::ranges::binary_search(leads_, &table); }
+  [[nodiscard]] bool is_lead(const Table& table) const {
+    return std::ranges::binary_search(leads_, &table);
+  }
 
   void join(int index, const std::vector<Table*>& holders, const std::vector<std::size_t>& group) {
     const Wanted& wanted = reading_.wanted[index];
     if (holders.empty()) {
-      throw UnusableVariable(wanted.options.name, fmt::format(
-          "{}: some of its rows lack {}, which no other file supplies for them. Export it for all.",
-          leads_[group.front()]->file, shown(wanted.options.name)));
+      throw UnusableVariable(wanted.options.name,
+                             fmt::format("{}: some of its rows lack {}, which no other file "
+                                         "supplies for them. Export it for all.",
+                                         leads_[group.front()]->file, shown(wanted.options.name)));
     }
     const Table other = merged(holders, index);
     const Cadence cadence = cadence_of(other, index, wanted);
     std::int64_t rows = 0;
     std::int64_t matched = 0;
     for (const std::size_t i : group) {
-      const Series& series = instants_[i].table.series[index] = held_at(instants_[i], other, false, index, wanted, cadence);
+      const Series& series = instants_[i].table.series[index] =
+          held_at(instants_[i], other, false, index, wanted, cadence);
       rows += std::ssize(series);
       matched += std::ssize(series) - std::ranges::count(series, Fault::absent, &Sample::fault);
     }
     if (2 * matched <= std::min(rows, other.rows())) {
-      throw UnusableVariable(wanted.options.name, fmt::format(
-          "{}: only {} of the {} rows of {} find a value of {} at their time here. Check the "
-          "period and the time zone.",
-          other.file, matched, rows, leads_[group.front()]->file, shown(wanted.options.name)));
+      throw UnusableVariable(
+          wanted.options.name,
+          fmt::format(
+              "{}: only {} of the {} rows of {} find a value of {} at their time here. Check the "
+              "period and the time zone.",
+              other.file, matched, rows, leads_[group.front()]->file, shown(wanted.options.name)));
     }
-    if (other.joined && !interval_ && std::abs(cadence.step / instants_[group.front()].step - 1) <= kJitter) {
+    if (other.joined && !interval_ &&
+        std::abs(cadence.step / instants_[group.front()].step - 1) <= kJitter) {
       left_over_ = std::max(left_over_, other.rows() - matched);
     }
   }
@@ -230,19 +249,24 @@ void append(Grid& grid, Table table, Logs& logs) {
   for (std::int64_t row = 0; row < table.rows(); ++row) {
     const bool follows = !kept.empty() && table.same_episode(kept.back(), row);
     const double step = follows ? table.time[row] - table.time[kept.back()] : NAN;
-    const auto lacks = [&](const std::vector<double>& column) { return !column.empty() && std::isnan(column[row]); };
+    const auto lacks = [&](const std::vector<double>& column) {
+      return !column.empty() && std::isnan(column[row]);
+    };
     const char* const reason = lacks(table.time) ? reason_without_time(table.flaws[row])
-                               : lacks(table.episode) || lacks(table.terminal) ? reason_for(Fault::absent)
-                               : step == 0 ? "repeated_time" : nullptr;
+                               : lacks(table.episode) || lacks(table.terminal)
+                                   ? reason_for(Fault::absent)
+                               : step == 0 ? "repeated_time"
+                                           : nullptr;
     if (step == 0 && table.same_values(kept.back(), row)) {
       ++logs.dropped["duplicate"];
     } else if (reason != nullptr) {
       ++logs.dropped[reason];
       lost = true;
     } else {
-      grid.links.push_back(!follows ? Link::starts
-                           : lost   ? Link::after_loss
-                           : table.timed ? link_by(step / logs.data.interval) : Link::follows);
+      grid.links.push_back(!follows      ? Link::starts
+                           : lost        ? Link::after_loss
+                           : table.timed ? link_by(step / logs.data.interval)
+                                         : Link::follows);
       grid.terminal.push_back(table.is_terminal(row));
       kept.push_back(row);
       lost = false;
@@ -265,7 +289,8 @@ void append(Grid& grid, Table table, Logs& logs) {
 Grid on_grid(std::vector<Table> tables, Reading& reading) {
   Grid grid{.columns = std::vector<Series>(reading.wanted.size())};
   grid.simulated = std::ranges::all_of(tables, &Table::simulated);
-  grid.marks_episodes = std::ranges::any_of(tables, [](const Table& table) { return !table.episode.empty(); });
+  grid.marks_episodes =
+      std::ranges::any_of(tables, [](const Table& table) { return !table.episode.empty(); });
   std::vector<Table> filled = Gridder(std::move(tables), reading).fill();
   for (Table& table : filled) append(grid, std::move(table), reading.logs);
   grid.excluded.resize(grid.rows());
@@ -279,7 +304,8 @@ void shift_column(Grid& grid, int column, int rows) {
     if (end < grid.rows() && grid.links[end] == Link::follows) continue;
     for (std::int64_t row = begin; row < end; ++row) {
       const bool within = row - rows >= begin && row - rows < end;
-      grid.columns[column][row] = within ? before[row - rows] : Sample{.origin = before[row].origin};
+      grid.columns[column][row] =
+          within ? before[row - rows] : Sample{.origin = before[row].origin};
     }
     begin = end;
   }

@@ -9,8 +9,8 @@ namespace {
 
 // How long a sample holds.
 struct Holding {
-  double bridge = 0;  // Until the next, if that comes sooner than this.
-  double linger = 0;  // Otherwise for this long.
+  double bridge = 0;          // Until the next, if that comes sooner than this.
+  double linger = 0;          // Otherwise for this long.
   bool stale = false;         // Past its own row it is a last report, and not the present value.
   bool skips_failed = false;  // A failed sample does not end the one before.
 };
@@ -23,7 +23,8 @@ Holding holding_of(const Cadence& cadence, const Wanted& wanted, double interval
   const bool slow = cadence.step >= kGap * interval || cadence.steps == 0;
   const bool periodic = cadence.regular && cadence.steps >= kStepsToJudge;
   const bool observation = wanted.use == Use::observation;
-  const bool reported = observation && slow && !cadence.stepwise && (periodic || !cadence.on_change);
+  const bool reported =
+      observation && slow && !cadence.stepwise && (periodic || !cadence.on_change);
   if (reported && cadence.steps > 0) {
     return {kLateReports * cadence.step, kGap * cadence.step, true, true};
   }
@@ -32,7 +33,8 @@ Holding holding_of(const Cadence& cadence, const Wanted& wanted, double interval
     const bool ends = !own_file && cadence.steps >= kStepsToEnd;
     return {HUGE_VAL, ends ? 3 * cadence.longest : HUGE_VAL, reported};
   }
-  return {kGap * std::max(cadence.step, interval), cadence.step, false, kGap * cadence.step <= interval};
+  return {kGap * std::max(cadence.step, interval), cadence.step, false,
+          kGap * cadence.step <= interval};
 }
 
 // The samples in rows [begin, end) of a table, which go forward in time.
@@ -42,7 +44,8 @@ class Track {
         const Holding& holding)
       : holding_(holding) {
     for (std::int64_t row = begin; row < end; ++row) {
-      const bool skipped = holding.skips_failed ? !series[row].usable() : series[row].fault == Fault::absent;
+      const bool skipped =
+          holding.skips_failed ? !series[row].usable() : series[row].fault == Fault::absent;
       if (skipped || std::isnan(table.time[row])) continue;
       times_.push_back(table.time[row]);
       samples_.push_back(series[row]);
@@ -63,10 +66,13 @@ class Track {
     if (!first.usable()) return first;
     // Summing differences keeps a held value exact.
     double sum = 0;
-    const auto within = [&](std::int64_t i) { return i < std::ssize(times_) && times_[i] < to - slack; };
+    const auto within = [&](std::int64_t i) {
+      return i < std::ssize(times_) && times_[i] < to - slack;
+    };
     while (within(++at)) {
       if (!samples_[at].usable()) return samples_[at];
-      sum += (samples_[at].value - first.value) * ((within(at + 1) ? times_[at + 1] : to) - times_[at]);
+      sum += (samples_[at].value - first.value) *
+             ((within(at + 1) ? times_[at + 1] : to) - times_[at]);
     }
     if (sum != 0) first.value += sum / (to - from);
     return first;
@@ -81,7 +87,8 @@ class Track {
   [[nodiscard]] Sample holding(std::int64_t at, double time, double slack) const {
     if (at < 0) return nothing_;
     const double age = time - times_[at];
-    const bool bridged = at + 1 < std::ssize(times_) && times_[at + 1] - times_[at] < holding_.bridge;
+    const bool bridged =
+        at + 1 < std::ssize(times_) && times_[at + 1] - times_[at] < holding_.bridge;
     if (age <= slack || bridged || age < holding_.linger - slack) return samples_[at];
     return {.origin = samples_[at].origin};
   }
@@ -95,7 +102,8 @@ class Track {
 }  // namespace
 
 Table merged(std::span<Table* const> tables, int index) {
-  Table all{.file = tables.front()->file, .joined = tables.front()->joined, .part = tables.front()->part};
+  Table all{
+      .file = tables.front()->file, .joined = tables.front()->joined, .part = tables.front()->part};
   Series& series = all.series[index];
   for (Table* table : tables) {
     const Series samples = std::move(table->series.extract(index).mapped());
@@ -125,7 +133,8 @@ Series held_at(const Instants& instants, const Table& table, bool leads, int ind
   const Series& series = table.series.at(index);
   const std::vector<double>& times = instants.table.time;
   const Holding holding = holding_of(cadence, wanted, instants.step, !table.joined);
-  const double jitter = kJitter * std::min(instants.scan, cadence.scan > 0 ? cadence.scan : HUGE_VAL);
+  const double jitter =
+      kJitter * std::min(instants.scan, cadence.scan > 0 ? cadence.scan : HUGE_VAL);
   Series result(times.size());
   for (const Instants::Run& run : instants.runs) {
     if (run.first == run.last) continue;
@@ -140,8 +149,10 @@ Series held_at(const Instants& instants, const Table& table, bool leads, int ind
         to = std::fmax(to, times[i] + kGap * instants.step);
       }
       constexpr std::int64_t kMargin = 16;
-      begin = std::max<std::int64_t>(0, std::ranges::lower_bound(table.time, from) - table.time.begin() - kMargin);
-      end = std::min<std::int64_t>(table.rows(), std::ranges::upper_bound(table.time, to) - table.time.begin() + kMargin);
+      begin = std::max<std::int64_t>(
+          0, std::ranges::lower_bound(table.time, from) - table.time.begin() - kMargin);
+      end = std::min<std::int64_t>(
+          table.rows(), std::ranges::upper_bound(table.time, to) - table.time.begin() + kMargin);
     }
     const Track track(table, series, begin, end, holding);
     for (std::int64_t i = run.first; i < run.last; ++i) {
@@ -153,9 +164,13 @@ Series held_at(const Instants& instants, const Table& table, bool leads, int ind
       } else if (!std::isnan(times[i])) {
         const double slack = instants.scanned[i] ? jitter : kRounding * instants.step;
         const double step = last ? NAN : times[i + 1] - times[i];
-        result[i] = wanted.spans_step()
-                        ? track.mean(times[i], times[i] + (step > 0 && step < kGap * instants.step ? step : instants.step), slack)
-                        : track.at(times[i], slack, instants.step);
+        result[i] =
+            wanted.spans_step()
+                ? track.mean(
+                      times[i],
+                      times[i] + (step > 0 && step < kGap * instants.step ? step : instants.step),
+                      slack)
+                : track.at(times[i], slack, instants.step);
         if (row >= 0 && result[i].fault == Fault::absent) result[i].origin = series[row].origin;
       }
     }

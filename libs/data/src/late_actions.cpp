@@ -27,7 +27,9 @@ bool is_logged_late(const Dataset& data, const std::vector<Profile>& profiles, i
     return data.spec.column(column).angle ? wrap_angle(move) : move;
   };
   std::vector<std::int64_t> rows = anchors(whole(data), 3, 2);
-  std::erase_if(rows, [&](std::int64_t row) { return move_at(row, action_column) == 0 || move_at(row - 1, action_column) != 0; });
+  std::erase_if(rows, [&](std::int64_t row) {
+    return move_at(row, action_column) == 0 || move_at(row - 1, action_column) != 0;
+  });
   rows = thinned(std::move(rows), kEnoughMoves);
   if (std::ssize(rows) < kMovesToJudge) return false;
 

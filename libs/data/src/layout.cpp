@@ -106,10 +106,12 @@ class Finder {
     const auto stem = [&](int at) { return words_[at].all(); };
     const auto like_the_first = [&](int at) {
       if (source_.contents[at] != source_.contents[0]) return false;
-      return is_time(source_.contents[0]) || (names_a_time(source_.header[0]) && stem(at) == stem(0));
+      return is_time(source_.contents[0]) ||
+             (names_a_time(source_.header[0]) && stem(at) == stem(0));
     };
     const std::vector<int> times = all(like_the_first);
-    if (times.size() < 2 || times[0] != 0 || times[1] < 2 || times.back() + 1 == std::ssize(free_)) {
+    if (times.size() < 2 || times[0] != 0 || times[1] < 2 ||
+        times.back() + 1 == std::ssize(free_)) {
       return false;
     }
     for (int i = 0; i < std::ssize(times); ++i) {
@@ -180,10 +182,12 @@ class Finder {
                    holds(Content::words));
     }
     std::optional<int> value = options_.value ? source_.find(*options_.value) : std::nullopt;
-    if (!value) value = first([&](int at) { return at != tag && names_a_value(source_.header[at]); });
+    if (!value)
+      value = first([&](int at) { return at != tag && names_a_value(source_.header[at]); });
     if (!value && tag) value = called({"state"}, any);
     // Whatever their names, one column of words beside one of numbers can be nothing else.
-    const std::vector<int> rest = all([&](int at) { return at != tag && at != value && !aside(at); });
+    const std::vector<int> rest =
+        all([&](int at) { return at != tag && at != value && !aside(at); });
     for (const int column : rest) {
       if (std::ssize(rest) != (tag ? 0 : 1) + (value ? 0 : 1) && !(tag && value)) break;
       const bool plain = guess_role(source_.header[column]) == Role::observation;
@@ -209,15 +213,19 @@ class Finder {
   void find_qualities() {
     const auto is_bare = [&](int at) { return graded_name(source_.header[at]) == ""; };
     const std::vector<int> bare = all(is_bare);
-    for (const int quality : all([&](int at) { return graded_name(source_.header[at]).has_value(); })) {
+    for (const int quality :
+         all([&](int at) { return graded_name(source_.header[at]).has_value(); })) {
       const std::string name = *graded_name(source_.header[quality]);
       const bool alone = name.empty() && (bare.size() == 1 || layout_.tag);
       for (int column = alone ? 0 : std::max(0, quality - kFarthestGrade);
-           column < (alone ? std::ssize(free_) : std::min<int>(std::ssize(free_), quality + kFarthestGrade)); ++column) {
+           column <
+           (alone ? std::ssize(free_) : std::min<int>(std::ssize(free_), quality + kFarthestGrade));
+           ++column) {
         const std::string header = folded(source_.header[column]);
-        const bool graded = name.empty() ? alone || column + 1 == quality
-                                         : header.starts_with(name) && !is_letter(header[name.size()]) &&
-                                               !is_digit(header[name.size()]);
+        const bool graded = name.empty()
+                                ? alone || column + 1 == quality
+                                : header.starts_with(name) && !is_letter(header[name.size()]) &&
+                                      !is_digit(header[name.size()]);
         if (!graded || column == quality) continue;
         std::optional<int>& grade = layout_.quality_of[column];
         if (!grade || names_a_quality(source_.header[quality])) grade = quality;

@@ -30,7 +30,8 @@ Levels levels_of(const Grid& grid, int column, bool all_rows) {
     const double value = series[row].value;
     if (started || value != levels.back().value) {
       const bool joined = !started && !broken && row - levels.back().end <= kMostSkipped;
-      levels.push_back({.begin = row, .value = value, .move = joined ? value - levels.back().value : NAN});
+      levels.push_back(
+          {.begin = row, .value = value, .move = joined ? value - levels.back().value : NAN});
     }
     levels.back().end = row + 1;
     ++levels.back().rows;
@@ -45,8 +46,8 @@ void mark(Series& column, const Level& level, Fault fault, std::int64_t from) {
   }
 }
 
-double quantile_of(const Levels& levels, double share, const std::function<double(const Level&)>& measure,
-                   std::int64_t least) {
+double quantile_of(const Levels& levels, double share,
+                   const std::function<double(const Level&)>& measure, std::int64_t least) {
   constexpr std::size_t kEnough = 10'000;
   std::vector<double> values;
   // An odd stride cannot fall in step with a column that goes to and fro.
@@ -62,7 +63,8 @@ Inputs::Inputs(const Grid& grid, const Reading& reading) : grid_(grid) {
     if (use != Use::action && use != Use::disturbance) continue;
     Levels levels = levels_of(grid, column, /*all_rows=*/true);
     // Sensors that fail together must not vouch for each other.
-    if (levels.empty() || (use == Use::disturbance && 10 * std::ssize(levels) > grid.rows())) continue;
+    if (levels.empty() || (use == Use::disturbance && 10 * std::ssize(levels) > grid.rows()))
+      continue;
     const auto [low, high] = std::ranges::minmax(levels, {}, &Level::value);
     inputs_.push_back({column, std::move(levels), low.value, high.value});
   }
@@ -77,19 +79,22 @@ double Inputs::gain(int column, const Input& input, int lag) {
   double squares = 0;
   for (const Level& level : input.levels) {
     const std::int64_t row = level.begin + lag;
-    if (std::isnan(level.move) || row >= grid_.rows() || !series[row].usable() || !series[row - 1].usable()) continue;
+    if (std::isnan(level.move) || row >= grid_.rows() || !series[row].usable() ||
+        !series[row - 1].usable())
+      continue;
     products += level.move * (series[row].value - series[row - 1].value);
     squares += level.move * level.move;
   }
   return place->second = squares > 0 ? products / squares : 0;
 }
 
-bool Inputs::explain_jump(int column, const Level& level) {
+bool Inputs::explain_jump(int column, const Level& level, double leeway) {
   for (const Input& input : inputs_) {
     for (int lag = 0; lag <= kLongestLag && input.column != column; ++lag) {
       const Level* cause = level_at(input.levels, level.begin - lag);
       if (cause == nullptr || cause->begin != level.begin - lag) continue;
-      if (gain(column, input, lag) * cause->move / level.move > 0.5) return true;
+      const double share = gain(column, input, lag) * cause->move / level.move;
+      if (share > 1 / leeway && share < leeway * leeway) return true;
     }
   }
   return false;

@@ -29,16 +29,17 @@ void mark(Series& column, const Level& level, Fault fault, std::int64_t from = 0
 
 /// A quantile of `measure`, which is NaN for the levels that do not count. Of long logs it looks at
 /// a sample. NaN if fewer than `least` count.
-double quantile_of(const Levels& levels, double share, const std::function<double(const Level&)>& measure,
-                   std::int64_t least = 1);
+double quantile_of(const Levels& levels, double share,
+                   const std::function<double(const Level&)>& measure, std::int64_t least = 1);
 
 /// The actions, and the disturbances that are switches.
 class Inputs {
  public:
   Inputs(const Grid& grid, const Reading& reading);
 
-  /// Whether an input moved just before `level`, and the column usually follows such a move at once.
-  [[nodiscard]] bool explain_jump(int column, const Level& level);
+  /// Whether an input moved just before `level`, and the column usually follows such a move at
+  /// once. The move that this predicts may differ from the level's by the factor `leeway`.
+  [[nodiscard]] bool explain_jump(int column, const Level& level, double leeway = 2);
 
   /// Whether an input went to zero or a limit as `level` began, and stayed there as long.
   [[nodiscard]] bool rest_during(int column, const Level& level) const;

@@ -69,7 +69,8 @@ class FileReader {
     return finished(std::move(tables));
   }
 
-  std::vector<Table> read_rows(std::span<const int> candidates, std::vector<std::string>& names) && {
+  std::vector<Table> read_rows(std::span<const int> candidates,
+                               std::vector<std::string>& names) && {
     request(*layout_.tag, Kind::name);
     request_values(*layout_.value);
     read_cells();
@@ -84,9 +85,10 @@ class FileReader {
     }
     for (const auto& [index, series] : parts) {
       const std::string& tag = tags.header[found.at(index)];
-      settle_words(series, column(*layout_.value, Kind::number).words, index,
-                   {fmt::format("{}, tag '{}'", source_.file, shown(tag)), unit_in(tag), first_, false},
-                   reading_);
+      settle_words(
+          series, column(*layout_.value, Kind::number).words, index,
+          {fmt::format("{}, tag '{}'", source_.file, shown(tag)), unit_in(tag), first_, false},
+          reading_);
       for (Series* part : series) grade(*part, bad);
     }
     for (Table& table : tables) put_in_order(table, true);
@@ -150,11 +152,13 @@ class FileReader {
     if (source_.episodic) {
       // These formats have no action or reward in an episode's last row, by design.
       for (Sample& sample : series) {
-        if (!(std::abs(sample.value) <= std::numeric_limits<float>::max())) sample.fault = Fault::failed;
+        if (!(std::abs(sample.value) <= std::numeric_limits<float>::max()))
+          sample.fault = Fault::failed;
       }
     } else {
       std::string unit = unit_in(source_.header[at]);
-      if (unit.empty() && at < std::ssize(source_.units) && source_.units[at] != source_.header[at]) {
+      if (unit.empty() && at < std::ssize(source_.units) &&
+          source_.units[at] != source_.header[at]) {
         const std::string& below = source_.units[at];
         unit = unit_in(below.find_first_of("([") == 0 ? " " + below : " [" + below + "]");
       }
@@ -168,7 +172,11 @@ class FileReader {
 
   // A table of all rows, with no series yet.
   Table bare_table(int clock) {
-    Table table{.file = source_.file, .timed = !layout_.clocks.empty(), .simulated = source_.episodic, .joined = joined_, .part = first_};
+    Table table{.file = source_.file,
+                .timed = !layout_.clocks.empty(),
+                .simulated = source_.episodic,
+                .joined = joined_,
+                .part = first_};
     if (layout_.episode) table.episode = column(*layout_.episode, Kind::label).values;
     if (layout_.terminal) table.terminal = column(*layout_.terminal, Kind::flag).values;
     if (table.timed) {
@@ -218,7 +226,8 @@ class FileReader {
       if (cells_.flaws[row] != Flaw::none || padding) continue;
       ++rows;
       if (!std::isnan(time) || missing++ > 0) continue;
-      example = fmt::format("{}row {}", word == 0 ? "" : "'" + shown(times.words[word]) + "' in ", row + 1);
+      example = fmt::format("{}row {}", word == 0 ? "" : "'" + shown(times.words[word]) + "' in ",
+                            row + 1);
     }
     if (missing == 0) return;
     const std::string finding = fmt::format("{}: no time in {} of {}, such as {}.", place, missing,

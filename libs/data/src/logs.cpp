@@ -18,7 +18,8 @@ namespace {
 using data::Fault;
 using data::Use;
 
-std::vector<data::Wanted> wanted_by(const DataOptions& options, const std::optional<std::string>& reward) {
+std::vector<data::Wanted> wanted_by(const DataOptions& options,
+                                    const std::optional<std::string>& reward) {
   std::vector<data::Wanted> wanted;
   for (const VariableOptions& one : options.observations) wanted.push_back({one, Use::observation});
   for (const VariableOptions& one : options.disturbances) wanted.push_back({one, Use::disturbance});
@@ -39,10 +40,28 @@ void note_many_cuts(std::int64_t rows, Logs& logs) {
                            : "Log longer unbroken runs, or set a longer data.interval."));
 }
 
-Logs read_through(const data::LogFiles& files, const std::optional<data::Where>& where, data::Reading reading) {
-  std::vector<data::Table> tables = files.read(reading);
-  data::screen_samples(tables, reading);
-  data::Grid grid = data::on_grid(std::move(tables), reading);
+// A time column that was found by its name alone, and proves unusable, is done without.
+data::Grid read_grid(data::Reading& reading, const std::filesystem::path& folder) {
+  if (reading.options.zone) data::require_zone(*reading.options.zone);
+  data::LogFiles files(reading, folder);
+  const auto read = [&] {
+    std::vector<data::Table> tables = files.read(reading);
+    data::screen_samples(tables, reading);
+    return data::on_grid(std::move(tables), reading);
+  };
+  try {
+    return read();
+  } catch (const data::UnusableTime& fault) {
+    if (!files.time_is_optional()) throw;
+    files.ignore_time();
+    reading.logs = {
+        .notes = {fmt::format("Rows were taken as evenly spaced, with no check for gaps. {}",
+                              fault.what())}};
+    return read();
+  }
+}
+
+void clean(data::Grid& grid, const std::optional<data::Where>& where, data::Reading& reading) {
   const int columns = static_cast<int>(grid.columns.size());
   for (int column = 0; column < columns; ++column) {
     reading.name_faults(column, std::array{&grid.columns[column]}, {Fault::absent});
@@ -54,10 +73,6 @@ Logs read_through(const data::LogFiles& files, const std::optional<data::Where>&
     reading.name_faults(column, std::array{&grid.columns[column]},
                         {Fault::stuck, Fault::lone, Fault::dropout, Fault::spike, Fault::frozen});
   }
-  data::assemble(grid, reading);
-  note_many_cuts(grid.rows(), reading.logs);
-  reading.logs.trends = data::trends_of(grid, reading);
-  return std::move(reading.logs);
 }
 
 void require_complete(const DataOptions& options) {
@@ -94,9 +109,11 @@ void take_fingerprints(Logs& logs) {
   for (const Episode& episode : data.episodes) {
     ends.push_back(episode.terminated ? -episode.end : episode.end);
   }
-  const std::uint64_t columns = fingerprint(to_text({Json(data.spec.without_units()), data.interval}));
+  const std::uint64_t columns =
+      fingerprint(to_text({Json(data.spec.without_units()), data.interval}));
   logs.plant_fingerprint = fingerprint(bytes(ends), fingerprint(bytes(data.rows), columns));
-  if (data.stale.size() > 0) logs.plant_fingerprint = fingerprint(bytes(data.stale), logs.plant_fingerprint);
+  if (data.stale.size() > 0)
+    logs.plant_fingerprint = fingerprint(bytes(data.stale), logs.plant_fingerprint);
   logs.fingerprint = fingerprint(bytes(data.rewards), logs.plant_fingerprint);
 }
 
@@ -105,24 +122,42 @@ void take_fingerprints(Logs& logs) {
 Logs read_logs(const DataOptions& options, const std::filesystem::path& base_folder,
                const std::optional<std::string>& reward_column, Purpose purpose) {
   require_complete(options);
-  if (options.zone) data::require_zone(*options.zone);
   data::Reading reading{options, wanted_by(options, reward_column), purpose};
   std::optional<data::Where> where;
   if (options.where) where.emplace(*options.where, reading.wanted);
-  data::LogFiles files(reading, base_folder);
-  Logs logs;
-  try {
-    logs = read_through(files, where, reading);
-  } catch (const data::UnusableTime& fault) {
-    if (!files.time_is_optional()) throw;
-    files.ignore_time();
-    logs = read_through(files, where, reading);
-    logs.notes.push_back(
-        fmt::format("Rows were taken as evenly spaced, with no check for gaps. {}", fault.what()));
-  }
+  data::Grid grid = read_grid(reading, base_folder);
+  clean(grid, where, reading);
+  data::assemble(grid, reading);
+  reading.logs.trends = data::trends_of(grid, reading);
+  Logs logs = std::move(reading.logs);
+  note_many_cuts(grid.rows(), logs);
   tidy_notes(logs);
   take_fingerprints(logs);
   return logs;
+}
+
+LastRows read_last_rows(const DataOptions& options, const std::filesystem::path& base_folder,
+                        int count) {
+  require_complete(options);
+  data::Reading reading{options, wanted_by(options, std::nullopt), Purpose::replay};
+  const data::Grid grid = read_grid(reading, base_folder);
+  if (grid.rows() == 0)
+    throw InputError("{}: it has no usable row.", reading.files.begin()->second);
+  std::int64_t first = grid.rows() - 1;
+  while (grid.rows() - first < count && grid.links[first] == data::Link::follows) --first;
+  LastRows last{Matrix(grid.rows() - first, std::ssize(grid.columns)), reading.logs.data.interval};
+  for (int column = 0; column < last.rows.cols(); ++column) {
+    const VariableOptions& variable = reading.wanted[column].options;
+    for (std::int64_t row = first; row < grid.rows(); ++row) {
+      // An action that is logged a row late still stands where its last row says.
+      const data::Sample& sample =
+          grid.columns[column][std::clamp(row - variable.shift, first, grid.rows() - 1)];
+      const double value = sample.usable() ? sample.value - variable.offset : NAN;
+      last.rows(row - first, column) =
+          static_cast<float>(variable.angle ? wrap_angle(value) : value);
+    }
+  }
+  return last;
 }
 
 Json describe_data(const Logs& logs) {

@@ -124,18 +124,22 @@ std::optional<std::pair<Number, std::string_view>> parse_quantity(std::string_vi
 }
 
 std::optional<double> conversion(std::string_view from, std::string_view to) {
-  constexpr std::array<std::pair<std::string_view, double>, 8> kPrefixes = {
-      {{"", 1}, {"G", 1e9}, {"M", 1e6}, {"k", 1e3}, {"h", 1e2}, {"c", 1e-2}, {"m", 1e-3},
-       {"\u00b5", 1e-6}}};
+  constexpr std::array<std::pair<std::string_view, double>, 8> kPrefixes = {{{"", 1},
+                                                                             {"G", 1e9},
+                                                                             {"M", 1e6},
+                                                                             {"k", 1e3},
+                                                                             {"h", 1e2},
+                                                                             {"c", 1e-2},
+                                                                             {"m", 1e-3},
+                                                                             {"\u00b5", 1e-6}}};
   if (from == to) return 1;
   for (const auto& [a, from_scale] : kPrefixes) {
     for (const auto& [b, to_scale] : kPrefixes) {
       if (!from.starts_with(a) || !to.starts_with(b)) continue;
       const std::string_view base = from.substr(a.size());
       // A prefix on a squared or cubed unit is raised with it.
-      const bool plain = !base.empty() && std::ranges::all_of(base, [](char c) {
-        return is_letter(c) || c == '/';
-      });
+      const bool plain = !base.empty() &&
+                         std::ranges::all_of(base, [](char c) { return is_letter(c) || c == '/'; });
       if (plain && base == to.substr(b.size())) return from_scale / to_scale;
     }
   }

@@ -63,9 +63,8 @@ void Reading::name_faults(int index, std::span<Series* const> parts,
   }
   const VariableOptions& variable = wanted[index].options;
   const auto* header = std::get_if<std::string>(&variable.column);
-  const std::string column = header != nullptr
-                                 ? fmt::format("'{}'", shown(*header))
-                                 : std::to_string(std::get<int>(variable.column));
+  const std::string column = header != nullptr ? fmt::format("'{}'", shown(*header))
+                                               : std::to_string(std::get<int>(variable.column));
   for (const Fault fault : faults) {
     const int kind = static_cast<int>(fault);
     if (counts.at(kind) == 0) continue;

@@ -31,9 +31,9 @@ struct Reading {
   std::vector<Wanted> wanted;  ///< A Dataset's columns, then a reward, then what `where` needs.
   Purpose purpose = Purpose::learning;
   Logs logs;
-  std::map<int, std::string> unusable;      ///< Why, for each such series among the wanted.
+  std::map<int, std::string> unusable;        ///< Why, for each such series among the wanted.
   std::map<std::int32_t, std::string> files;  ///< By the origin of their first row.
-  std::int32_t rows = 0;                    ///< In those files.
+  std::int32_t rows = 0;                      ///< In those files.
 
   /// Returns the origin of the file's first row.
   std::int32_t add_file(const std::string& file, std::int64_t file_rows);
@@ -42,8 +42,7 @@ struct Reading {
   [[nodiscard]] std::pair<std::string, std::int32_t> place_of(std::int32_t origin) const;
 
   /// Notes how many samples of `wanted[index]` in all `parts` have each of `faults`, and the first.
-  void name_faults(int index, std::span<Series* const> parts,
-                   std::initializer_list<Fault> faults);
+  void name_faults(int index, std::span<Series* const> parts, std::initializer_list<Fault> faults);
 };
 
 /// The reason under which a row is counted as dropped.

@@ -22,9 +22,10 @@ Role guess_role(std::string_view header) {
   if (words.starts({"action", "actions", "u"})) return Role::action;
   if (words.is({"reward", "rewards"})) return Role::reward;
   if (words.is({"terminal", "terminated"})) return Role::terminal;
-  if (words.is({"index", "step", "row", "sample", "id", "unnamed", "done", "truncated", "no",
-                "record", "recordno", "recno", "seq", "count", "counter", "indexlevel", "year",
-                "month", "day", "hour", "minute", "second", "millitm"}) ||
+  if (words.is({"index", "step",      "row",     "sample",     "id",       "unnamed",
+                "done",  "truncated", "no",      "record",     "recordno", "recno",
+                "seq",   "count",     "counter", "indexlevel", "year",     "month",
+                "day",   "hour",      "minute",  "second",     "millitm"}) ||
       words.starts({"next"}) || words.has({"timestamp", "epoch"})) {
     return Role::index;
   }

@@ -25,7 +25,7 @@ struct Growth {
   std::int64_t falls = 0;
   bool falls_to_start = true;  ///< Every fall is to near its least value.
   bool restarts = false;       ///< It falls where an episode or a file starts.
-  bool steady = false;         ///< It nearly always rises by the same amount, as a row's number does.
+  bool steady = false;  ///< It nearly always rises by the same amount, as a row's number does.
 
   [[nodiscard]] bool counts(std::int64_t least_rises) const {
     return rises >= least_rises && falls_to_start && 20 * falls <= rises && (steady || !restarts);

@@ -15,9 +15,13 @@ double size_of_move(const Level& level) { return std::abs(level.move); }
 void mark_repeated_reports(Grid& grid, int column, const Levels& levels, const Inputs& inputs) {
   constexpr std::int64_t kReportsToJudge = 10;
   const double usual = quantile_of(levels, 0.5, length_of, kReportsToJudge);
-  const auto in_step = [&](const Level& level) { return std::abs(length_of(level) - usual) <= usual / 4; };
-  const bool stepwise = quantile_of(levels, 0.5, size_of_move) < 1.5 * quantile_of(levels, 0, size_of_move);
-  if (!(usual >= 4) || stepwise || 5 * std::ranges::count_if(levels, in_step) < 4 * std::ssize(levels) ||
+  const auto in_step = [&](const Level& level) {
+    return std::abs(length_of(level) - usual) <= usual / 4;
+  };
+  const bool stepwise =
+      quantile_of(levels, 0.5, size_of_move) < 1.5 * quantile_of(levels, 0, size_of_move);
+  if (!(usual >= 4) || stepwise ||
+      5 * std::ranges::count_if(levels, in_step) < 4 * std::ssize(levels) ||
       inputs.move_with(column, levels)) {
     return;
   }
@@ -25,7 +29,8 @@ void mark_repeated_reports(Grid& grid, int column, const Levels& levels, const I
   for (const Level& level : levels) {
     for (std::int64_t row = level.begin + 1; row < level.end; ++row) {
       // Two reports in a row may agree.
-      grid.columns[column][row].stale = (row - level.begin) % period != 0 || 2 * (level.end - row) < period;
+      grid.columns[column][row].stale =
+          (row - level.begin) % period != 0 || 2 * (level.end - row) < period;
     }
   }
 }
@@ -34,18 +39,22 @@ void find_slow_observations(Grid& grid, Reading& reading, const Inputs& inputs) 
   const int observations = static_cast<int>(reading.options.observations.size());
   std::vector<std::size_t> changes;
   changes.reserve(observations);
-  for (int column = 0; column < observations; ++column) changes.push_back(levels_of(grid, column, true).size());
+  for (int column = 0; column < observations; ++column)
+    changes.push_back(levels_of(grid, column, true).size());
   for (int column = 0; column < observations; ++column) {
     const Series& series = grid.columns[column];
     const VariableOptions& variable = reading.wanted[column].options;
-    if (std::ranges::none_of(series, &Sample::stale) && 2 * changes[column] < std::ranges::max(changes) && !variable.hold) {
+    if (std::ranges::none_of(series, &Sample::stale) &&
+        2 * changes[column] < std::ranges::max(changes) && !variable.hold) {
       mark_repeated_reports(grid, column, levels_of(grid, column, true), inputs);
     }
     if (const auto stale = std::ranges::count_if(series, &Sample::stale); stale > 0) {
       reading.logs.notes.push_back(fmt::format(
           "{} reports about once in {:.0f} rows. It is held in between, and the model learns from "
           "it only where it is fresh.",
-          variable.name, static_cast<double>(grid.rows()) / static_cast<double>(std::max<std::int64_t>(1, grid.rows() - stale))));
+          variable.name,
+          static_cast<double>(grid.rows()) /
+              static_cast<double>(std::max<std::int64_t>(1, grid.rows() - stale))));
     }
   }
 }
@@ -73,47 +82,77 @@ void mark_frozen(Grid& grid, int column, Inputs& inputs) {
     if (level.value == 0 || level.value == low.value || level.value == high.value) continue;
     const double last = level.move;
     const double before = levels[i - 1].move;
-    const bool moving = static_cast<double>(level.begin - levels[i - kLevelsBefore].begin) <= kLevelsBefore * (rest + 1) &&
+    const bool moving = static_cast<double>(level.begin - levels[i - kLevelsBefore].begin) <=
+                            kLevelsBefore * (rest + 1) &&
                         !std::isnan(last + before);
-    const bool settles = std::abs(last) <= slight && (coarse ? last * before > 0 : std::abs(before) <= 4 * slight);
-    const bool ramp = std::abs(levels[i - 2].move / before - 1) < 1e-3 && std::abs(levels[i - 3].move / before - 1) < 1e-3;
-    if (moving && !settles && !ramp && !inputs.rest_during(column, level) && !inputs.explain_jump(column, level)) {
+    const bool settles =
+        std::abs(last) <= slight && (coarse ? last * before > 0 : std::abs(before) <= 4 * slight);
+    const bool ramp = std::abs(levels[i - 2].move / before - 1) < 1e-3 &&
+                      std::abs(levels[i - 3].move / before - 1) < 1e-3;
+    const auto mirrors_input = [&] {
+      return std::ranges::all_of(std::span(levels).subspan(i - 3, 4), [&](const Level& one) {
+        return inputs.explain_jump(column, one, 1.1);
+      });
+    };
+    if (moving && !settles && !ramp && !inputs.rest_during(column, level) && !mirrors_input()) {
       mark(grid.columns[column], level, Fault::frozen, level.begin + 1);
     }
   }
 }
 
-// The rows at which an observation jumps once, for no cause, and carries on from there.
-std::vector<std::int64_t> unexplained_jumps(const Grid& grid, int column, bool angle, Inputs& inputs) {
+// How many observations jump in one row, for no cause, and carry on from there.
+struct Votes {
+  int unusual = 0;
+  int extreme = 0;
+};
+
+// Returns whether the observation moves often enough to have a vote.
+bool vote_on_jumps(const Grid& grid, int column, bool angle, Inputs& inputs,
+                   std::map<std::int64_t, Votes>& votes) {
   constexpr std::int64_t kMovesToJudge = 100;
   const Levels levels = levels_of(grid, column);
-  const auto size = [&](const Level& level) { return std::abs(angle ? wrap_angle(level.move) : level.move); };
-  std::vector<std::int64_t> rows;
+  const auto size = [&](const Level& level) {
+    return std::abs(angle ? wrap_angle(level.move) : level.move);
+  };
   const double usual = quantile_of(levels, 0.95, size, kMovesToJudge);
-  if (std::isnan(usual)) return rows;
+  if (std::isnan(usual) || 10 * std::ssize(levels) < grid.rows()) return false;
   const auto [low, high] = std::ranges::minmax(levels, {}, &Level::value);
-  const double least = std::max(3 * usual, 0.05 * (high.value - low.value));
+  const double extreme = std::max(3 * usual, 0.05 * (high.value - low.value));
+  std::vector<const Level*> jumps;
   for (std::size_t i = 1; i + 1 < levels.size(); ++i) {
     const double jump = size(levels[i]);
-    if (jump > least && jump > 4 * std::max(size(levels[i - 1]), size(levels[i + 1])) &&
-        levels[i - 1].end == levels[i].begin && !inputs.explain_jump(column, levels[i])) {
-      rows.push_back(levels[i].begin);
+    if (!(jump > usual / 2 && jump > 4 * std::max(size(levels[i - 1]), size(levels[i + 1]))) ||
+        levels[i - 1].end != levels[i].begin || inputs.explain_jump(column, levels[i])) {
+      continue;
     }
+    jumps.push_back(&levels[i]);
   }
-  return rows;
+  // Sunshine, say, makes large moves of every shape, and some of them stand alone by chance.
+  const auto is_extreme = [&](const Level& level) { return size(level) > extreme; };
+  const bool calm =
+      3 * std::ranges::count_if(jumps, [&](const Level* jump) { return is_extreme(*jump); }) >=
+      2 * std::ranges::count_if(levels, is_extreme);
+  for (const Level* jump : jumps) {
+    ++votes[jump->begin].unusual;
+    votes[jump->begin].extreme += calm && is_extreme(*jump) ? 1 : 0;
+  }
+  return true;
 }
 
 // Runs that were put end to end: again and again, most observations jump in the same row.
 void cut_resets(Grid& grid, Reading& reading, Inputs& inputs) {
   constexpr std::size_t kLeastResets = 3;
   const int observations = static_cast<int>(reading.options.observations.size());
-  std::map<std::int64_t, int> votes;
+  std::map<std::int64_t, Votes> votes;
+  int voters = 0;
   for (int column = 0; column < observations; ++column) {
     const VariableOptions& variable = reading.wanted[column].options;
-    if (variable.valid) continue;
-    for (const std::int64_t row : unexplained_jumps(grid, column, variable.angle, inputs)) ++votes[row];
+    if (variable.valid || vote_on_jumps(grid, column, variable.angle, inputs, votes)) ++voters;
   }
-  std::erase_if(votes, [&](const auto& vote) { return 2 * vote.second <= observations; });
+  std::erase_if(votes, [&](const auto& vote) {
+    const auto [unusual, extreme] = vote.second;
+    return extreme == 0 || 2 * unusual < voters + (extreme > 1 ? 0 : 1);
+  });
   if (votes.size() < kLeastResets) return;
   for (const auto& [row, count] : votes) grid.links[row] = Link::reset;
   const auto [file, row] = reading.place_of(grid.columns[0][votes.begin()->first].origin);

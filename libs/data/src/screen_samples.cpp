@@ -10,7 +10,8 @@ namespace {
 bool looks_like_a_code(double value) {
   if (value > -99 && value < 999) return false;
   const double size = std::abs(value);
-  constexpr std::array kEnds = {3276.7, 3276.8, 6553.5, 32767.0, 32768.0, 65535.0, 2147483647.0, 2147483648.0, 4294967295.0};
+  constexpr std::array kEnds = {3276.7,  3276.8,       6553.5,       32767.0,     32768.0,
+                                65535.0, 2147483647.0, 2147483648.0, 4294967295.0};
   const auto is = [&](double code) { return std::abs(size / code - 1) < 1e-7; };
   if (size >= 1e30 || std::ranges::any_of(kEnds, is)) return true;
   double power = 100;
@@ -39,7 +40,8 @@ void mark_codes(std::span<Series* const> parts, const VariableOptions& variable)
     const double gap = std::max(low - code->value, code->value - high);
     // A switch may be logged as 0 and its converter's full scale.
     const bool position = low == high && code->value > 0;
-    if (gap > std::max(high - low, std::abs(code->value) / 10) && !position && !within_bounds(code->value, variable)) {
+    if (gap > std::max(high - low, std::abs(code->value) / 10) && !position &&
+        !within_bounds(code->value, variable)) {
       code->fault = Fault::sentinel;
     }
   }
@@ -48,7 +50,8 @@ void mark_codes(std::span<Series* const> parts, const VariableOptions& variable)
 void mark_invalid(std::span<Series* const> parts, std::pair<double, double> valid) {
   for (Series* part : parts) {
     for (Sample& sample : *part) {
-      if (sample.usable() && (sample.value < valid.first || sample.value > valid.second)) sample.fault = Fault::invalid;
+      if (sample.usable() && (sample.value < valid.first || sample.value > valid.second))
+        sample.fault = Fault::invalid;
     }
   }
 }
@@ -62,18 +65,22 @@ void refuse_counters(const std::vector<Table>& tables, Reading& reading) {
   bool ordinary = false;
   for (int index = 0; reading.wanted[index].use < Use::action; ++index) {
     const Growth& growth = growths.emplace_back(growth_of(tables, index));
-    ordinary = ordinary || (reading.wanted[index].use == Use::observation && growth.falls > kRollovers);
+    ordinary =
+        ordinary || (reading.wanted[index].use == Use::observation && growth.falls > kRollovers);
   }
   for (int index = 0; index < std::ssize(growths); ++index) {
     const Growth& growth = growths[index];
     const VariableOptions& variable = reading.wanted[index].options;
     // The hour of the day starts again too, and belongs in a state.
-    if (variable.valid || variable.angle || !growth.counts(kRisesToJudge) || (growth.steady && growth.falls > 0)) continue;
+    if (variable.valid || variable.angle || !growth.counts(kRisesToJudge) ||
+        (growth.steady && growth.falls > 0))
+      continue;
     const std::string finding = fmt::format(
         "{} only grows, as a counter does, so the plant will soon leave the logged range for good. "
         R"(Leave it out, or log its rate in its place. If it is a state, give it a "valid" range.)",
         variable.name);
-    if (ordinary && !growth.steady && growth.falls <= kRollovers) throw UnusableVariable(variable.name, "data: " + finding);
+    if (ordinary && !growth.steady && growth.falls <= kRollovers)
+      throw UnusableVariable(variable.name, "data: " + finding);
     reading.logs.notes.push_back(finding);
   }
 }

@@ -74,7 +74,7 @@ struct Source {
   std::vector<Content> contents;    ///< One for each column.
   std::vector<std::string> units;   ///< From a row below the header; it may be absent.
   bool unordered = false;           ///< Its parts were written in no known order.
-  bool text = false;  ///< Its `contents` are only those of its first rows.
+  bool text = false;                ///< Its `contents` are only those of its first rows.
   /// The format itself marks episodes, which it offers as the columns `episode` and `terminal`.
   bool episodic = false;
   std::function<Cells(std::span<const Request>)> read;

@@ -7,6 +7,7 @@
 #include "log_file.hpp"
 #include "screen.hpp"
 #include "text.hpp"
+#include "text_columns.hpp"
 
 namespace inlier::data {
 namespace {
@@ -14,7 +15,8 @@ namespace {
 // By number where the header is absent, repeated, or not the UTF-8 that JSON needs.
 ColumnName reference_to(const Source& source, int column) {
   const std::string& header = source.header[column];
-  const bool usable = !header.empty() && std::ranges::count(source.header, header) == 1 && is_utf8(header);
+  const bool usable =
+      !header.empty() && std::ranges::count(source.header, header) == 1 && is_utf8(header);
   return usable ? ColumnName(header) : column + 1;
 }
 
@@ -32,8 +34,10 @@ class Surveyor {
       first_tags_ = result_.tags.size();
     }
     // Exports of other periods have the first file's tags, though one may lack a few.
-    const auto shared = std::ranges::count_if(places, [&](std::size_t place) { return place < first_tags_; });
-    const bool alike = shared > 0 && file.layout.tag.has_value() == long_ && (long_ || known == result_.tags.size());
+    const auto shared =
+        std::ranges::count_if(places, [&](std::size_t place) { return place < first_tags_; });
+    const bool alike = shared > 0 && file.layout.tag.has_value() == long_ &&
+                       (long_ || known == result_.tags.size());
     const bool main = result_.files.empty() || alike || file.layout.clocks.empty();
     (main ? result_.files : result_.joined).push_back(whole_path);
     try {
@@ -60,10 +64,12 @@ class Surveyor {
 
   void name_time_and_episode(const LogFile& file) {
     long_ = file.layout.tag.has_value();
-    if (file.layout.episode && !file.source.episodic) result_.episode = reference_to(file.source, *file.layout.episode);
+    if (file.layout.episode && !file.source.episodic)
+      result_.episode = reference_to(file.source, *file.layout.episode);
     if (file.layout.clocks.size() != 1) return;
     for (const int column : file.layout.clocks[0]) {
-      if (reference_to(file.source, column).index() == 0) result_.time.push_back(file.source.header[column]);
+      if (reference_to(file.source, column).index() == 0)
+        result_.time.push_back(file.source.header[column]);
     }
   }
 
@@ -77,12 +83,15 @@ class Surveyor {
     } else {
       std::erase_if(columns, [&](int column) {
         const Content content = file.source.contents[column];
-        // A rare sample may lie below the rows that were looked at, but no such column lacks a name.
-        return content >= Content::dates || (content == Content::nothing && (!file.source.text || names.header[column].empty()));
+        // A rare sample may lie below the rows that were looked at, but no such column lacks a
+        // name.
+        return content >= Content::dates ||
+               (content == Content::nothing && (!file.source.text || names.header[column].empty()));
       });
     }
     const auto numbers = std::ranges::count_if(columns, [&](int column) {
-      return !file.layout.tag && guess_role(names.header[column]) != Role::index && !Words(names.header[column]).has({"flags"});
+      return !file.layout.tag && guess_role(names.header[column]) != Role::index &&
+             !Words(names.header[column]).has({"flags"});
     });
     std::vector<std::size_t> places;
     for (const int column : columns) {
@@ -106,7 +115,8 @@ class Surveyor {
     if (!is_new) return place->second;
     std::string stem = tag.title.empty() ? fmt::format("x{}", column + 1) : name_from(tag.title);
     tag.name = stem;
-    for (int count = 2; !names_.insert(tag.name).second; ++count) tag.name = fmt::format("{:.56}_{}", stem, count);
+    for (int count = 2; !names_.insert(tag.name).second; ++count)
+      tag.name = fmt::format("{:.56}_{}", stem, count);
     result_.tags.push_back(std::move(tag));
     return place->second;
   }
@@ -114,7 +124,11 @@ class Surveyor {
   void measure(const LogFile& file, const std::vector<std::size_t>& places) {
     constexpr std::int64_t kRisesToJudge = 20;
     Reading reading{.options = options_, .purpose = Purpose::replay};
-    for (const std::size_t place : places) reading.wanted.push_back({{result_.tags[place].name, result_.tags[place].column}});
+    for (const std::size_t place : places) {
+      const Tag& tag = result_.tags[place];
+      reading.wanted.push_back(
+          {{tag.name, tag.column}, tag.role == Role::mode ? Use::word : Use::observation});
+    }
     std::vector<int> all(places.size());
     std::iota(all.begin(), all.end(), 0);
     std::vector<std::string> names;
@@ -130,10 +144,16 @@ class Surveyor {
           tag.low = std::min(tag.low, sample.value);
           tag.high = std::max(tag.high, sample.value);
         }
+        for (const char* word : {"off", "stop", "stopped", "shutdown"}) {
+          if (tag.role == Role::mode &&
+              std::ranges::count(series->second, label_of(word), &Sample::value) > 0)
+            tag.off_word = word;
+        }
       }
       if (tag.unit.empty()) tag.unit = reading.wanted[index].unit;
       // Stating the unit mends a mix of them.
-      tag.usable = tag.usable && (!reading.unusable.contains(index) || !tag.unit.empty()) && tag.low <= tag.high;
+      tag.usable = tag.usable && (!reading.unusable.contains(index) || !tag.unit.empty()) &&
+                   tag.low <= tag.high;
       tag.counts = (first || tag.counts) && growth_of(tables, index).counts(kRisesToJudge);
     }
   }

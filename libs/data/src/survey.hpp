@@ -22,8 +22,9 @@ struct Tag {
   Role role = Role::observation;
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
-  bool usable = true;   ///< Most of its cells are numbers.
-  bool counts = false;  ///< It only grows.
+  bool usable = true;    ///< Most of its cells are numbers.
+  std::string off_word;  ///< Of a mode, the word in it that means a shutdown.
+  bool counts = false;   ///< It only grows.
 };
 
 struct Survey {

@@ -142,8 +142,17 @@ std::optional<int> switching_column(const Dataset& data, const std::vector<Profi
   const auto switches =
       static_cast<double>(sequels[0].switched.size() + sequels[1].switched.size());
   for (int column = 0; column < data.spec.state_size(); ++column) {
-    // A flag that seldom moves cannot be what makes the action switch.
-    if (2 * profiles[column].moves < action.moves) continue;
+    // A flag that seldom moves cannot be what makes the action switch. Nor does a state reach its
+    // threshold by a leap, as a flow does that stops with the plant.
+    const auto leaps = [&](std::int64_t row) {
+      return std::abs(data.rows(row, column) - data.rows(row - 1, column)) >
+             5 * profiles[column].move_deviation;
+    };
+    const auto mostly_leaps = [&](const Sequel& sequel) {
+      return 2 * std::ranges::count_if(sequel.switched, leaps) > std::ssize(sequel.switched);
+    };
+    if (2 * profiles[column].moves < action.moves || std::ranges::all_of(sequels, mostly_leaps))
+      continue;
     for (const double sign : {1.0, -1.0}) {
       const Threshold off = fit_threshold(data.rows, column, sequels[1], sign);
       const Threshold on = fit_threshold(data.rows, column, sequels[0], -sign);

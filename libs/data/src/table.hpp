@@ -14,10 +14,10 @@ namespace inlier::data {
 /// Why a sample cannot be used.
 enum class Fault : std::uint8_t {
   none,
-  absent,   ///< There is no sample, so an earlier one may still hold.
-  failed,   ///< There is one, and it is no number.
-  quality,  ///< Its quality column calls it bad.
-  invalid,  ///< It is outside the variable's `valid`.
+  absent,    ///< There is no sample, so an earlier one may still hold.
+  failed,    ///< There is one, and it is no number.
+  quality,   ///< Its quality column calls it bad.
+  invalid,   ///< It is outside the variable's `valid`.
   sentinel,  ///< A usual code for no reading, such as -9999.
   stuck,     ///< Any other value that serves as one.
   lone,
@@ -60,9 +60,9 @@ struct Table {
   std::vector<Flaw> flaws;
   bool timed = true;
   bool simulated = false;  ///< It is in a format of RL's, whose values come from no sensor.
-  bool joined = false;    ///< Its file is not in data.files.
-  std::int64_t part = 0;  ///< The same for the tables of one file, or of one episode in it.
-  double until = NAN;     ///< The last time in that part.
+  bool joined = false;     ///< Its file is not in data.files.
+  std::int64_t part = 0;   ///< The same for the tables of one file, or of one episode in it.
+  double until = NAN;      ///< The last time in that part.
   Basis basis = Basis::number;
   std::string open_zone;  ///< A zone's name in the times that leaves their offset open.
 

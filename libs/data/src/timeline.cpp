@@ -22,7 +22,8 @@ std::optional<Unit> time_unit_in(const std::string& header) {
   const Words words(replaced(lower_case(header), "\u00b5", "u"));
   if (words.ends({"ns"})) return Unit{1e-9, "nanoseconds"};
   if (words.ends({"us"})) return Unit{1e-6, "microseconds"};
-  if (words.ends({"ms", "msec", "millis", "millitm", "milliseconds"})) return Unit{1e-3, "milliseconds"};
+  if (words.ends({"ms", "msec", "millis", "millitm", "milliseconds"}))
+    return Unit{1e-3, "milliseconds"};
   if (words.ends({"s", "sec", "secs", "second", "seconds"})) return Unit{};
   if (words.ends({"min", "mins", "minute", "minutes"})) return Unit{60, "minutes"};
   if (words.ends({"h", "hr", "hrs", "hour", "hours"})) return Unit{3600, "hours"};

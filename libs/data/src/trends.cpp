@@ -16,7 +16,8 @@ class Abscissa {
   explicit Abscissa(const std::vector<double>& times) {
     if (times.empty() || !std::ranges::is_sorted(times)) return;
     times_ = &times;
-    for (const auto& [name, seconds] : {std::pair{"seconds", 1.0}, {"minutes", 60}, {"hours", 3600}, {"days", kDay}}) {
+    for (const auto& [name, seconds] :
+         {std::pair{"seconds", 1.0}, {"minutes", 60}, {"hours", 3600}, {"days", kDay}}) {
       if (seconds > 1 && times.back() - times.front() < 3 * seconds) break;
       unit = name;
       seconds_ = seconds;
@@ -24,7 +25,8 @@ class Abscissa {
   }
 
   double operator()(std::int64_t row) const {
-    return times_ == nullptr ? static_cast<double>(row + 1) : ((*times_)[row] - times_->front()) / seconds_;
+    return times_ == nullptr ? static_cast<double>(row + 1)
+                             : ((*times_)[row] - times_->front()) / seconds_;
   }
 
   const char* unit = "rows";
@@ -55,11 +57,14 @@ Trend trend_of(const Grid& grid, const Series& series, const Abscissa& x) {
         if (high < 0 || series[row].value > series[high].value) high = row;
         continue;
       }
-      const std::string_view reason = grid.excluded[row] ? kExcluded : reason_for(series[row].fault);
+      const std::string_view reason =
+          grid.excluded[row] ? kExcluded : reason_for(series[row].fault);
       ++left_out[reason].rows;
-      if (std::exchange(drawn_until[reason], end) < end) add(left_out[reason].points, x(row), series[row].value);
+      if (std::exchange(drawn_until[reason], end) < end)
+        add(left_out[reason].points, x(row), series[row].value);
     }
-    if (low < 0 || (begin > 0 && x(begin) - x(begin - 1) > (x(grid.rows() - 1) - x(0)) / 100 && grid.links[begin] != Link::follows)) {
+    if (low < 0 || (begin > 0 && x(begin) - x(begin - 1) > (x(grid.rows() - 1) - x(0)) / 100 &&
+                    grid.links[begin] != Link::follows)) {
       add(trend.kept, x(begin), NAN);
     }
     if (low < 0) continue;

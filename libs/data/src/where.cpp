@@ -26,12 +26,14 @@ std::vector<Token> tokens_of(std::string_view text) {
     if (first == '"' || first == '\'' || first == '`') {
       const auto end = text.find(first, 1);
       if (end == std::string_view::npos) throw InputError("data.where: a quote is not closed.");
-      tokens.push_back({first == '`' ? Token::Kind::name : Token::Kind::word, std::string(text.substr(1, end - 1))});
+      tokens.push_back({first == '`' ? Token::Kind::name : Token::Kind::word,
+                        std::string(text.substr(1, end - 1))});
       text.remove_prefix(end + 1);
       continue;
     }
     const auto in_token = [&](char c) {
-      return is_part(first) ? is_part(c) : !is_part(c) && !is_space(c) && c != '"' && c != '\'' && c != '`';
+      return is_part(first) ? is_part(c)
+                            : !is_part(c) && !is_space(c) && c != '"' && c != '\'' && c != '`';
     };
     std::string token(text.begin(), std::ranges::find_if_not(text, in_token));
     text.remove_prefix(token.size());
@@ -48,18 +50,23 @@ Wanted series_named(const std::string& name, Use use, const std::vector<Wanted>&
       wanted, [&](const Wanted& one) { return one.is_variable() && one.options.name == name; });
   if (variable == wanted.end()) return {{.name = name, .column = name}, use};
   Wanted lent{variable->options, use};
-  if (use == Use::word) lent.options = {.name = name, .column = lent.options.column, .file = lent.options.file};
+  if (use == Use::word)
+    lent.options = {.name = name, .column = lent.options.column, .file = lent.options.file};
   return lent;
 }
 
 }  // namespace
 
-Where::Where(const std::string& text, std::vector<Wanted>& wanted) : first_(static_cast<int>(wanted.size())) {
+Where::Where(const std::string& text, std::vector<Wanted>& wanted)
+    : first_(static_cast<int>(wanted.size())) {
   const std::vector<Token> tokens = tokens_of(text);
-  const auto is = [&](std::int64_t at, Token::Kind kind) { return at >= 0 && at < std::ssize(tokens) && tokens[at].kind == kind; };
+  const auto is = [&](std::int64_t at, Token::Kind kind) {
+    return at >= 0 && at < std::ssize(tokens) && tokens[at].kind == kind;
+  };
   const auto equated_with = [&](std::int64_t at, Token::Kind kind) {
     return std::ranges::any_of(std::array{-1, 1}, [&](int side) {
-      return is(at + 2 * side, kind) && (tokens[at + side].text == "==" || tokens[at + side].text == "!=");
+      return is(at + 2 * side, kind) &&
+             (tokens[at + side].text == "==" || tokens[at + side].text == "!=");
     });
   };
   std::map<std::pair<std::string, Use>, std::size_t> places;
@@ -69,7 +76,9 @@ Where::Where(const std::string& text, std::vector<Wanted>& wanted) : first_(stat
     std::string piece = token;
     if (kind == Token::Kind::word) {
       if (!equated_with(at, Token::Kind::name)) {
-        throw InputError(R"(data.where: compare '{}' with a column, by == or !=, as in mode == "AUTO".)", shown(token));
+        throw InputError(
+            R"(data.where: compare '{}' with a column, by == or !=, as in mode == "AUTO".)",
+            shown(token));
       }
       piece = fmt::format("({})", words_[token] = label_of(folded(token)));
     } else if (kind == Token::Kind::name) {
@@ -79,7 +88,8 @@ Where::Where(const std::string& text, std::vector<Wanted>& wanted) : first_(stat
       piece = fmt::format("v{}", place->second);
     }
     // A function's bracket, and the sign of an exponent, must follow it at once.
-    const bool apart = kind != Token::Kind::other || (at > 0 && tokens[at - 1].kind != Token::Kind::other);
+    const bool apart =
+        kind != Token::Kind::other || (at > 0 && tokens[at - 1].kind != Token::Kind::other);
     formula_ += (apart ? " " : "") + piece;
     unchecked += kind == Token::Kind::other ? token : " v ";
   }
@@ -106,11 +116,13 @@ void Where::apply(Grid& grid, Reading& reading) const {
     }
     if (parser.GetNumResults() > 1) throw mu::ParserError("a comma splits it in two");
   } catch (const mu::ParserError& error) {
-    throw InputError("data.where: \"{:.80}\" does not parse: {:.200}", *reading.options.where, error.GetMsg());
+    throw InputError("data.where: \"{:.80}\" does not parse: {:.200}", *reading.options.where,
+                     error.GetMsg());
   }
   std::string unseen;
   for (const auto& [word, label] : words_) {
-    if (!seen[label]) unseen += fmt::format(" The word '{}' is nowhere in its column.", shown(word));
+    if (!seen[label])
+      unseen += fmt::format(" The word '{}' is nowhere in its column.", shown(word));
   }
   if (std::ranges::count(grid.excluded, false) == 0) {
     throw InputError("data.where keeps no row.{} Correct it, or leave it out.", unseen);

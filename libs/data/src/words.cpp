@@ -18,7 +18,7 @@ void for_each_sample(std::span<Series* const> parts, Visit visit) {
 struct Census {
   std::int64_t numbers = 0;
   std::int64_t with_unit = 0;
-  bool measured = false;  // Some number is neither 0 nor 1.
+  bool measured = false;                  // Some number is neither 0 nor 1.
   std::map<std::uint16_t, double> units;  // Each with its factor, once that is known.
   std::map<std::uint16_t, Sample> words;  // Each with its meaning, likewise.
 };
@@ -71,10 +71,11 @@ void settle_units(Census& census, std::span<const std::string> words, int index,
     if (by ? *by == 1 || stated : census.units.size() == 1) continue;
     const std::string other = words[word] == first ? unit : first;
     reading.unusable.emplace(
-        index, fmt::format("{}: its values are in both '{}' and '{}'. {}", place.name, shown(other),
-                           shown(words[word]),
-                           by ? fmt::format(R"(Give {} a "unit" to convert them to.)", variable.name)
-                              : "Export them in one unit."));
+        index,
+        fmt::format("{}: its values are in both '{}' and '{}'. {}", place.name, shown(other),
+                    shown(words[word]),
+                    by ? fmt::format(R"(Give {} a "unit" to convert them to.)", variable.name)
+                       : "Export them in one unit."));
   }
 }
 
@@ -92,8 +93,9 @@ void account_for_failures(std::span<Series* const> parts, std::span<const std::s
     const std::string text = sample.word == 0 ? "" : "'" + shown(words[sample.word]) + "' in ";
     example = fmt::format(", such as {}row {}", text, sample.origin - place.first + 1);
   });
-  const std::string finding = fmt::format("{}: no number in {} of {}{}.", place.name,
-                                          usable == 0 ? rows : failed, counted(rows, "row"), example);
+  const std::string finding =
+      fmt::format("{}: no number in {} of {}{}.", place.name, usable == 0 ? rows : failed,
+                  counted(rows, "row"), example);
   if (usable == 0 || (failed > usable && failed >= kFewFailures)) {
     reading.unusable.emplace(
         index, finding + R"( Choose another column, or give its words numbers in "values".)");
@@ -106,7 +108,8 @@ void account_for_failures(std::span<Series* const> parts, std::span<const std::s
 
 Sample sample_in(const Column& column, std::int64_t row, std::int32_t origin) {
   const double value = column.values[row];
-  return {value, origin, std::isnan(value) ? Fault::absent : Fault::none, false, column.word_at(row)};
+  return {value, origin, std::isnan(value) ? Fault::absent : Fault::none, false,
+          column.word_at(row)};
 }
 
 void settle_words(std::span<Series* const> parts, std::span<const std::string> words, int index,
@@ -125,8 +128,10 @@ void settle_words(std::span<Series* const> parts, std::span<const std::string> w
     } else if (sample.word != 0) {
       sample.value *= census.units.at(sample.word);
     }
-    const bool fits = std::abs(sample.value - wanted.options.offset) <= std::numeric_limits<float>::max();
-    if (sample.usable() ? !fits : !place.sparse) sample = {NAN, sample.origin, Fault::failed, false, sample.word};
+    const bool fits =
+        std::abs(sample.value - wanted.options.offset) <= std::numeric_limits<float>::max();
+    if (sample.usable() ? !fits : !place.sparse)
+      sample = {NAN, sample.origin, Fault::failed, false, sample.word};
   });
   account_for_failures(parts, words, index, place, reading);
 }

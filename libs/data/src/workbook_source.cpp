@@ -70,7 +70,8 @@ Content shown_by(int format, std::string_view code) {
 class Workbook {
  public:
   explicit Workbook(std::string file)
-      : file_(std::move(file)), archive_(::zip_open(file_.c_str(), ZIP_RDONLY, nullptr), ::zip_discard) {
+      : file_(std::move(file)),
+        archive_(::zip_open(file_.c_str(), ZIP_RDONLY, nullptr), ::zip_discard) {
     if (!archive_) refuse("this workbook or zip archive is cut short");
     book_ = part("xl/workbook.xml");
     if (!book_.document_element()) {
@@ -185,7 +186,8 @@ class Workbook {
     const std::string_view type = cell.attribute("t").as_string("n");
     const pugi::xml_text value = child(cell, "v").text();
     const std::size_t style = cell.attribute("s").as_uint();
-    if (type == "n" && !value.empty() && style < styles_.size() && styles_[style] != Content::numbers) {
+    if (type == "n" && !value.empty() && style < styles_.size() &&
+        styles_[style] != Content::numbers) {
       return time_of(value.as_double(), styles_[style]);
     }
     std::string text = type == "inlineStr" ? string_in(child(cell, "is")) : value.get();

@@ -38,7 +38,7 @@ Logs read_new_logs(const Config& config, const NewLogs& logs,
                    const std::vector<VariableOptions>& further) {
   DataOptions options = options_for(config, logs);
   options.disturbances.insert(options.disturbances.end(), further.begin(), further.end());
-  return read_logs(options, std::filesystem::current_path());
+  return read_logs(options, std::filesystem::current_path(), std::nullopt, Purpose::replay);
 }
 
 void require_same_interval(const Controller& controller, double interval, const std::string& file) {

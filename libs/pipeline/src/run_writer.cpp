@@ -84,6 +84,13 @@ RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesy
     if (resolved_.contains(place) && !resolved_[place].is_null())
       rebase_paths(resolved_[place], config.folder, out);
   }
+  if (!resolved_.contains("data")) return;
+  for (const char* role : {"observations", "disturbances", "actions"}) {
+    for (Json& variable : resolved_["data"][role]) {
+      if (variable.contains("file") && variable["file"].is_string())
+        rebase_paths(variable["file"], config.folder, out);
+    }
+  }
 }
 
 Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestPolicy best) {

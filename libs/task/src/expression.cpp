@@ -6,37 +6,9 @@
 #include <set>
 
 #include "inlier/core/error.hpp"
+#include "inlier/core/formula.hpp"
 
 namespace inlier {
-namespace {
-
-constexpr std::size_t kLongest = 10'000;
-
-bool assigns(const std::string& text) {
-  for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
-    if (text[at + 1] == '=') {
-      ++at;
-    } else if (at == 0 || std::string_view("<>!").find(text[at - 1]) == std::string_view::npos) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// A formula that was pasted from a document has characters that only look like ours.
-std::string as_typed(std::string text) {
-  for (const auto& [pasted, typed] : {std::pair<std::string_view, const char*>("\u00a0", " "),
-                                      {"\u2212", "-"},
-                                      {"\u2013", "-"},
-                                      {"\u00d7", "*"}}) {
-    for (auto at = text.find(pasted); at != std::string::npos; at = text.find(pasted, at)) {
-      text.replace(at, pasted.size(), typed);
-    }
-  }
-  return text;
-}
-
-}  // namespace
 
 struct Expression::State {
   mu::Parser parser;
@@ -47,19 +19,13 @@ struct Expression::State {
 Expression::Expression(const std::string& text, std::vector<std::string> names,
                        const std::string& source)
     : state_(std::make_unique<State>()) {
-  if (text.size() > kLongest) {
-    throw InputError("{}: {} characters are past the limit of {}.", source, text.size(), kLongest);
-  }
-  if (assigns(text)) throw InputError("{}: '=' would assign. Write '==' to compare.", source);
-  if (text.find("**") != std::string::npos) {
-    throw InputError("{}: write a power as x^2, not x**2.", source);
-  }
+  const std::string formula = checked_formula(text, source);
   mu::Parser& parser = state_->parser;
   state_->values.resize(names.size());
   try {
     if (std::ranges::find(names, "pi") == names.end()) parser.DefineConst("pi", std::numbers::pi);
     for (std::size_t i = 0; i < names.size(); ++i) parser.DefineVar(names[i], &state_->values[i]);
-    parser.SetExpr(as_typed(text));
+    parser.SetExpr(formula);
     for (const auto& [name, address] : parser.GetUsedVar()) {
       if (address == nullptr) {
         throw InputError("{}: unknown name '{}'. {}", source, name, suggest(name, names));

@@ -64,6 +64,7 @@ class EnsembleTrainer::Member {
                      : make_torch_lstm(best_.lstm, device)),
         windows_(options_.batch, best_.linear.weights.cols()),
         targets_(best_.output_scale.size(), options_.batch),
+        slow_(options_.linear ? slow_observations(owner.data_) : std::vector<int>()),
         rng_(rng) {
     const Matrix residuals =
         forecast_misses(best_.linear, owner.data_, thinned(fold_.training, 8192), 1);
@@ -136,6 +137,8 @@ class EnsembleTrainer::Member {
     }
     targets_ -= best_.linear.change(kernels::view_of(windows_));
     targets_.array().colwise() /= best_.output_scale.array();
+    // A slow observation's steps are the linear model's, which is fitted to its reports alone.
+    for (const int j : slow_) targets_.row(j).setZero();
   }
 
   void check() {
@@ -156,6 +159,7 @@ class EnsembleTrainer::Member {
   std::unique_ptr<LstmBackend> backend_;
   Matrix windows_;
   Matrix targets_;
+  std::vector<int> slow_;
   Rng rng_;
   double loss_ = 0;
   double error_ = 0;

@@ -56,6 +56,22 @@ Matrix misses(const Matrix& predicted, const Dataset& data, std::span<const std:
 
 }  // namespace
 
+std::vector<int> slow_observations(const Dataset& data) {
+  std::vector<int> slow;
+  for (int j = 0; j < data.stale.cols(); ++j) {
+    if (!data.stale.col(j).isZero()) slow.push_back(j);
+  }
+  return slow;
+}
+
+int steps_between_reports(const Dataset& data, std::int64_t row, int observation) {
+  if (data.stale(row + 1, observation) != 0) return 0;
+  for (std::int64_t last = row, begin = data.episode_of(row).begin; last >= begin; --last) {
+    if (data.stale(last, observation) == 0) return static_cast<int>(row + 1 - last);
+  }
+  return 0;
+}
+
 std::vector<Matrix> forecast(const Dynamics& model, const Dataset& data,
                              std::span<const std::int64_t> starts, int steps) {
   const auto lanes = static_cast<int>(starts.size());
@@ -104,7 +120,16 @@ Matrix forecast_misses(const Dynamics& model, const Dataset& data,
 }
 
 Matrix noise_of(const Dynamics& model, const Dataset& data, std::span<const std::int64_t> rows) {
-  const Matrix residuals = forecast_misses(model, data, rows, 1);
+  Matrix residuals = forecast_misses(model, data, rows, 1);
+  for (const int j : slow_observations(data)) {
+    // A report shows the change of all the steps since the last, and a stale row shows none.
+    for (int i = 0; i < residuals.rows(); ++i) {
+      const float change =
+          difference(data.spec.observations[j], data.rows(rows[i] + 1, j), data.rows(rows[i], j));
+      const auto steps = static_cast<float>(steps_between_reports(data, rows[i], j));
+      residuals(i, j) = steps > 0 ? change - steps * (change - residuals(i, j)) : 0;
+    }
+  }
   return residuals.rowwise() - residuals.colwise().mean();
 }
 

@@ -6,6 +6,27 @@
 #include "inlier/world_model/forecast.hpp"
 
 namespace inlier {
+namespace {
+
+Eigen::MatrixXd sums_over_reports(const Dataset& data, std::span<const std::int64_t> rows, int j,
+                                  const Encoder& encoder) {
+  const int size = encoder.size() + 1;
+  Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(size, size + 1);
+  for (const std::int64_t row : rows) {
+    const int steps = steps_between_reports(data, row, j);
+    if (steps == 0) continue;
+    Matrix encoded(steps, encoder.size());
+    encoder.encode(data.window(row, steps), encoded.data());
+    const float change =
+        difference(data.spec.observations[j], data.rows(row + 1, j), data.rows(row, j));
+    Eigen::RowVectorXd terms(size + 1);
+    terms << encoded.colwise().mean().cast<double>(), 1, static_cast<double>(change) / steps;
+    sums += terms.head(size).transpose() * terms;
+  }
+  return sums;
+}
+
+}  // namespace
 
 LinearModel::LinearModel(const Spec& spec, int window)
     : bias(Vector::Zero(spec.observation_size())),
@@ -90,17 +111,21 @@ LeastSquares::LeastSquares(const Dataset& data, std::span<const std::int64_t> ro
     gram_.selfadjointView<Eigen::Lower>().rankUpdate(inputs);
     moments_.noalias() += inputs * changes;
   }
+  for (const int j : slow_observations(data))
+    slow_[j] = sums_over_reports(data, rows, j, blank_.encoder());
 }
 
 LeastSquares& LeastSquares::operator+=(const LeastSquares& other) {
   gram_ += other.gram_;
   moments_ += other.moments_;
+  for (auto& [j, sums] : slow_) sums += other.slow_.at(j);
   return *this;
 }
 
 LeastSquares& LeastSquares::operator-=(const LeastSquares& other) {
   gram_ -= other.gram_;
   moments_ -= other.moments_;
+  for (auto& [j, sums] : slow_) sums -= other.slow_.at(j);
   return *this;
 }
 
@@ -126,6 +151,16 @@ LinearModel LeastSquares::solve(double action_ridge, double smoothing) const {
   LinearModel model = blank_;
   model.weights = solution.topRows(inputs).transpose().cast<float>();
   model.bias = solution.row(inputs).transpose().cast<float>();
+  // Reports are few, so a slow observation follows from the newest row alone.
+  for (const auto& [j, sums] : slow_) {
+    const int size = encoder.size();
+    Eigen::MatrixXd gram = sums.leftCols(size + 1);
+    gram.diagonal().array() += kActionRidge * std::max(sums(size, size), 1.0);
+    const Eigen::VectorXd gains = gram.llt().solve(sums.col(size + 1));
+    model.weights.row(j).setZero();
+    model.weights.row(j).tail(size) = gains.head(size).transpose().cast<float>();
+    model.bias[j] = static_cast<float>(gains[size]);
+  }
   return model;
 }
 

@@ -60,7 +60,7 @@ struct LastRows {
   double interval = 0;  ///< As in a Dataset.
 };
 
-/// Up to `count` rows. Unlike read_logs(), it drops no row for its values.
+/// Up to `count` rows. Unlike read_logs(), it drops no row for its values, or for `where`.
 LastRows read_last_rows(const DataOptions& options, const std::filesystem::path& base_folder,
                         int count);
 

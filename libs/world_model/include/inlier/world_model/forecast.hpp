@@ -14,6 +14,13 @@ inline float difference(const Variable& variable, float to, float from) {
   return variable.angle ? static_cast<float>(wrap_angle(to - from)) : to - from;
 }
 
+/// The observations that are stale in some rows, as a slow analyser's are.
+std::vector<int> slow_observations(const Dataset& data);
+
+/// If an observation is fresh after `row`, the steps since it last was. Otherwise, or if that was
+/// before the episode began, 0.
+int steps_between_reports(const Dataset& data, std::int64_t row, int observation);
+
 /// Runs a model open-loop from each of `starts`, under the logged actions and disturbances.
 /// Element k is [starts, n]: the observations k + 1 steps on. Each start needs the model's window
 /// behind it and `steps` rows ahead.

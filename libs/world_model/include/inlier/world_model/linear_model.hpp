@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "inlier/core/environment.hpp"
@@ -63,6 +64,9 @@ class LeastSquares {
   LinearModel blank_;
   Eigen::MatrixXd gram_;  // The lower triangle. The last input is the constant 1.
   Eigen::MatrixXd moments_;
+  // For each slow observation, sums of x [x' y] over its reports: y is its change a step since the
+  // last report, and x the mean of the encoded rows in between, then 1.
+  std::map<int, Eigen::MatrixXd> slow_;
 };
 
 }  // namespace inlier
