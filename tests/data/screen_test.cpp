@@ -92,6 +92,12 @@ TEST_F(Screen, FrozenStretchesGoWhetherOrNotTheActionFreezesToo) {
   }
 }
 
+TEST_F(Screen, AFrozenValueMayBeCorrectedWithinItsDeadBand) {
+  Rows rows = tank(1);
+  for (int row = 401; row < 650; ++row) rows[row].x = rows[400].x + (row < 496 ? 0 : 0.01);
+  EXPECT_THAT(screened(rows).dropped, ElementsAre(Pair("frozen", 249)));
+}
+
 TEST_F(Screen, ALoneOrCodedActionSetsNoBound) {
   for (const int count : {1, 200}) {
     Rows rows = tank(1);

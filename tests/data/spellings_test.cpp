@@ -85,8 +85,9 @@ TEST_F(Spellings, OffIsZeroOnlyForASwitch) {
 }
 
 TEST_F(Spellings, WordsAreOppositesOrWhatTheConfigSays) {
-  EXPECT_THAT(column_of(read("x,u\n1,Running\n2,STOPPED\n3,Open\n4,closed\n5,AUTO\n6,MAN\n"), 1),
-              ElementsAre(1, 0, 1, 0, 1, 0));
+  EXPECT_THAT(
+      column_of(read("x,u\n1,Running\n2,STOPPED.\n3,Ｏｐｅｎ\n4,closed\n5,AUTO\n6,MAN\n"), 1),
+      ElementsAre(1, 0, 1, 0, 1, 0));
   const char* text = "x,u\n1,Lead\n2,idle\n3,Lag\n";
   EXPECT_THAT(refusal(text), HasSubstr(R"(numbers in "values")"));
   EXPECT_THAT(

@@ -57,12 +57,14 @@ std::optional<Number> parse_with(std::string text, char decimal) {
   return value ? std::optional(Number{*value, mark}) : std::nullopt;
 }
 
-// Full-width digits and signs, U+FF01 to U+FF3F, as ASCII.
+// Full-width digits, letters and signs, U+FF01 to U+FF5E, as ASCII.
 std::string narrowed(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const bool wide = text.size() >= 3 && text.starts_with("\xEF\xBC");
-    result += wide ? static_cast<char>(' ' + (text[2] & 0x3F)) : text[0];
+    const bool wide =
+        text.size() >= 3 && (text.starts_with("\xEF\xBC") || text.starts_with("\xEF\xBD"));
+    result +=
+        wide ? static_cast<char>((text[1] == '\xBC' ? ' ' : '`') + (text[2] & 0x3F)) : text[0];
     text.remove_prefix(wide ? 3 : 1);
   }
   return result;
@@ -162,7 +164,8 @@ std::optional<bool> parse_truth(std::string_view cell) {
       {"auto", "man"},
       {"automatic", "manual"},
   }};
-  const std::string word = lower_case(cell.substr(0, 10));
+  std::string word = lower_case(narrowed(cell.substr(0, 32)));
+  if (word.ends_with('.')) word.pop_back();
   for (const auto& [yes, no] : kOpposites) {
     if (word == yes || word == no) return word == yes;
   }

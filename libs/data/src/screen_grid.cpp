@@ -76,27 +76,32 @@ void mark_frozen(Grid& grid, int column, Inputs& inputs) {
   const double least_move = quantile_of(levels, 0, size_of_move);
   const double slight = std::max(1.5 * least_move, usual_move / 100);
   const bool coarse = usual_move <= 3 * least_move;
-  for (std::size_t i = kLevelsBefore; i < levels.size(); ++i) {
+  for (std::size_t i = kLevelsBefore + 1; i < levels.size(); ++i) {
     const Level& level = levels[i];
     if (length_of(level) <= (coarse ? 50 : 12) * rest || long_rests.at(level.value) > 1) continue;
     if (level.value == 0 || level.value == low.value || level.value == high.value) continue;
-    const double last = level.move;
-    const double before = levels[i - 1].move;
-    const bool moving = static_cast<double>(level.begin - levels[i - kLevelsBefore].begin) <=
-                            kLevelsBefore * (rest + 1) &&
-                        !std::isnan(last + before);
+    // A value stored on change is corrected, within its dead band, by the next periodic sample.
+    const bool corrected = length_of(levels[i - 1]) > 2 * rest && std::abs(level.move) < usual_move;
+    const std::span<const Level> approach(&levels[i - kLevelsBefore - (corrected ? 1 : 0)],
+                                          kLevelsBefore + 1);
+    const Level& stop = approach.back();
+    const auto all_moves = [&](auto test) { return std::ranges::all_of(approach.last(4), test); };
+    const double before = approach[kLevelsBefore - 1].move;
+    const bool moving =
+        static_cast<double>(stop.begin - approach.front().begin) <= kLevelsBefore * (rest + 1) &&
+        !std::isnan(stop.move + before);
     const bool settles =
-        std::abs(last) <= slight && (coarse ? last * before > 0 : std::abs(before) <= 4 * slight);
-    const bool ramp = std::abs(levels[i - 2].move / before - 1) < 1e-3 &&
-                      std::abs(levels[i - 3].move / before - 1) < 1e-3;
-    const auto mirrors_input = [&] {
-      return std::ranges::all_of(std::span(levels).subspan(i - 3, 4), [&](const Level& one) {
-        return inputs.explain_jump(column, one, 1.1);
-      });
-    };
-    if (moving && !settles && !ramp && !inputs.rest_during(column, level) && !mirrors_input()) {
-      mark(grid.columns[column], level, Fault::frozen, level.begin + 1);
+        std::abs(stop.move) <= slight &&
+        (coarse ? all_moves([&](const Level& one) { return one.move * before > 0; })
+                : std::abs(before) <= 4 * slight);
+    const bool ramp = all_moves(
+        [&](const Level& one) { return &one == &stop || std::abs(one.move / before - 1) < 1e-3; });
+    if (!moving || settles || ramp || inputs.rest_during(column, level) ||
+        all_moves([&](const Level& one) { return inputs.explain_jump(column, one, 1.1); })) {
+      continue;
     }
+    mark(grid.columns[column], stop, Fault::frozen, stop.begin + 1);
+    if (corrected) mark(grid.columns[column], level, Fault::frozen);
   }
 }
 
