@@ -1,4 +1,4 @@
-"""Parquet, workbooks, Minari and D4RL files, as their own libraries write them, through `inlier check`."""
+"""Parquet, workbooks, Minari and D4RL, as their own libraries write them, through `check`."""
 
 import json
 import resource
