@@ -18,6 +18,10 @@ dependencies:
   - libarrow
   - libparquet
   - highfive
+  - libzip
+  - pugixml
+  - libiconv
+  - tzdata
   - muparser
   - cli11
   - indicators
@@ -36,6 +40,7 @@ dependencies:
   - pyarrow
   - h5py
   - distributed
+  - mosquitto>=2
   # Lint
   - clang=22
   - clangxx=22
@@ -47,3 +52,11 @@ dependencies:
   - pip:
       - tensorboard
       - minari
+      - onnx
+      - onnxruntime
+      - fmpy==0.3.23 # Later ones bring a CMake of their own, which would replace the one above.
+      - tree-sitter
+      - tree-sitter-iec61131-3-st
+      - asyncua>=2.2,<3
+      - pymodbus>=3.16,<3.17
+      - paho-mqtt>=2.2,<3

@@ -47,3 +47,16 @@ def test_a_run_finds_each_variables_file_again(tmp_path):
     run(tmp_path / "config.json", tmp_path / "run", TINY)
     found = json.loads(inlier("check", tmp_path / "run/config.json", "--json").stdout)
     assert found["data"]["rows"] == 1999
+
+
+def test_the_page_of_trends_replaces_only_its_own_kind(small_config, tmp_path):
+    page, mine = tmp_path / "logs.html", tmp_path / "notes.html"
+    mine.write_text("<title>Mine</title>")
+    for settings in (
+        [],
+        ["--set", 'data.observations=["omega"]', "--set", "density.on=[]", "--set", "reward=omega"],
+    ):
+        inlier("check", small_config, "--report", page, *settings, status=(0, 3))
+    assert "theta" not in page.read_text()
+    inlier("check", small_config, "--report", mine, status=(2,))
+    assert mine.read_text() == "<title>Mine</title>"

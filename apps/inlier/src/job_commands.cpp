@@ -2,12 +2,12 @@
 #include <fmt/ranges.h>
 
 #include "commands.hpp"
-#include "inlier/core/files.hpp"
 #include "inlier/data/checks.hpp"
 #include "inlier/data/logs.hpp"
 #include "inlier/pipeline/pipeline.hpp"
 #include "inlier/report/logs_report.hpp"
 #include "inlier/report/text.hpp"
+#include "pages.hpp"
 #include "terminal_session.hpp"
 
 namespace inlier::cli {
@@ -108,7 +108,7 @@ int check_command(const JobArguments& arguments, const Registry& registry) {
   if (!arguments.report.empty()) {
     if (config.env) throw InputError("--report draws logs, and this config has none.");
     const Logs logs = read_logs(config.data, config.folder, config.task.reward_column);
-    write_file(arguments.report,
+    write_page(arguments.report,
                render_logs_report(logs.trends, logs.notes, check_logs(logs.data)));
   }
   return print_summary(check(config, {.hardware = arguments.hardware}), arguments);

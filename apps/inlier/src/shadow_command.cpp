@@ -1,6 +1,6 @@
 #include "commands.hpp"
-#include "inlier/core/files.hpp"
 #include "inlier/pipeline/shadow.hpp"
+#include "pages.hpp"
 
 namespace inlier::cli {
 
@@ -10,9 +10,7 @@ int shadow_command(const ShadowArguments& arguments, const Registry& registry) {
       shadow(folder, {arguments.replay.logs, arguments.replay.join}, arguments.setpoints, registry);
   const std::filesystem::path page =
       arguments.out.empty() ? folder / "shadow.html" : std::filesystem::path(arguments.out);
-  // Only an earlier page of this kind is replaced.
-  write_new_file(page, result.page,
-                 std::filesystem::is_regular_file(page) && is_shadow_page(read_file(page)));
+  write_page(page, result.page);
   if (arguments.json) {
     fmt::print("{}", to_text(result.summary));
     return 0;

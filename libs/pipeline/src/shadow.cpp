@@ -193,9 +193,4 @@ Shadow shadow(const std::filesystem::path& folder, const NewLogs& logs,
   return {std::move(summary), render_shadow_report(report)};
 }
 
-bool is_shadow_page(std::string_view html) {
-  return html.find(fmt::format("<title>{}</title>", ShadowReport::kTitle)) !=
-         std::string_view::npos;
-}
-
 }  // namespace inlier

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "inlier/pipeline/finished_run.hpp"
 
 namespace inlier {
@@ -16,7 +14,5 @@ struct Shadow {
 /// NAME=COLUMN. One that is not named is read from the column of its name, if there is one.
 Shadow shadow(const std::filesystem::path& folder, const NewLogs& logs,
               const std::vector<std::string>& setpoints, const Registry& registry);
-
-bool is_shadow_page(std::string_view html);
 
 }  // namespace inlier
