@@ -8,7 +8,7 @@ import pytest
 import torch
 from torch import Tensor, nn
 
-from tests.support.program import ROOT, as_options, refusal, run, write_config
+from tests.support.program import ROOT, as_options, inlier, refusal, run, write_config
 
 
 class Adder(nn.Module):
@@ -122,6 +122,18 @@ def test_a_plain_torch_file_and_a_missing_window_are_named(config):
     assert "not with torch.save" in refusal("check", config)
     torch.jit.script(Adder()).save(config.parent / "model.pt")
     assert "Set dynamics.window" in refusal("check", config, *as_options({"dynamics.window": None}))
+
+
+def test_a_torch_export_file_is_named_and_its_remedy_works(config):
+    example = (torch.ones(3, 2, 1), torch.ones(3, 2, 1))
+    any_batch = [{0: torch.export.Dim.AUTO}] * 2
+    with (config.parent / "model.pt").open("wb") as file:
+        torch.export.save(torch.export.export(Adder(), example, dynamic_shapes=any_batch), file)
+    assert "saved by torch.export" in refusal("check", config)
+    with (config.parent / "model.pt").open("rb") as file:
+        module = torch.export.load(file).module()
+    torch.jit.trace(module, example).save(config.parent / "model.pt")
+    inlier("check", config, status=(0, 3))
 
 
 def test_our_own_export_forecasts_as_the_ensemble_did(small_config, small_run, tmp_path):

@@ -1,6 +1,7 @@
 #include "inlier/pipeline/config.hpp"
 
 #include "inlier/core/files.hpp"
+#include "inlier/world_model/register.hpp"
 
 namespace inlier {
 namespace {
@@ -27,7 +28,7 @@ Spec named_columns(const DataOptions& data) {
   return named;
 }
 
-void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
+void read_offline_keys(Keys& key, const Json& json, Config& config, const Registry& registry) {
   key.section("data", config.data);
   const Spec named = named_columns(config.data);
   config.task.keys(key, named);
@@ -36,8 +37,11 @@ void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
     config.density = registry.densities.read(inner, default_density_kind(config.region, named));
   });
   key.section("penalty", config.penalty);
+  const Json dynamics = json.contains("dynamics") ? json["dynamics"] : Json();
+  config.dynamics_kind_is_given = dynamics.contains("kind") && !dynamics["kind"].is_null();
+  const std::string family = default_world_model_kind(dynamics);
   section(key, "dynamics",
-          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, "lstm"); });
+          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, family); });
   key.section("rollouts", config.rollouts);
   key.section("polish", config.polish);
 }
@@ -75,11 +79,13 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
     }
     section(key, "env", [&](Keys& inner) { env = registry.environments.read(inner, ""); });
   } else {
-    read_offline_keys(key, *this, registry);
+    read_offline_keys(key, json, *this, registry);
   }
   section(key, "agent", [&](Keys& inner) { agent = registry.agents.read(inner, "sac"); });
   discount = agent.discount;
-  key("discount", discount, "Shared by agent and penalty; the agent's own by default")
+  discount_is_given = json.contains("discount") && !json["discount"].is_null();
+  key("discount", discount,
+      "Shared by agent and penalty; the agent's own by default, or more for a long dead time")
       .at_least(0)
       .below(1);
   key("seed", seed, "Decides every random draw").at_least(0);

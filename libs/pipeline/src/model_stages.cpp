@@ -3,6 +3,9 @@
 #include "inlier/report/text.hpp"
 #include "inlier/verdict/forecast_quality.hpp"
 #include "inlier/verdict/goal_check.hpp"
+#include "inlier/verdict/model_checks.hpp"
+#include "inlier/world_model/auto_family.hpp"
+#include "inlier/world_model/register.hpp"
 
 namespace inlier {
 namespace {
@@ -43,8 +46,13 @@ std::string ModelStages::fit_dynamics() {
     fit({});
     key = key_of(with_code({*given, models_.window()}, built_in));
   } else {
-    key = writer_.stages.run(
-        "dynamics", with_code({logs_.inputs, config_.resolved["dynamics"]}, built_in), fitted, fit);
+    Json inputs = with_code({logs_.inputs, config_.resolved["dynamics"]}, built_in);
+    if (!config_.dynamics_kind_is_given) {
+      Json former = inputs;
+      former[1]["kind"] = kFormerDefaultKind;
+      inputs = writer_.stages.or_as_released("dynamics", inputs, former);
+    }
+    key = writer_.stages.run("dynamics", inputs, fitted, fit);
     // Its code goes on running in the later stages, and may have changed although its fit has not.
     if (!built_in) key = key_of(with_code(key, built_in));
   }
@@ -54,18 +62,38 @@ std::string ModelStages::fit_dynamics() {
   return key;
 }
 
+void ModelStages::allow_for_dead_time(int steps) {
+  constexpr double kDeadTimesAhead = 3;
+  models_.dead_time = steps;
+  if (config_.discount_is_given || steps == 0) return;
+  models_.settings.discount = std::max(config_.discount, 1 - 1 / (kDeadTimesAhead * steps));
+  writer_.record_choices("", {{"discount", models_.settings.discount}});
+}
+
+void ModelStages::show_model(ModelReport model) {
+  Json& summary = writer_.summary["world_model"] = json_of(model, logs_.data->spec);
+  summary["window"] = models_.window();
+  if (const auto file = writer_.files.extract(kFamiliesFile)) {
+    summary["families"] = Json::parse(file.mapped());
+    read_families(summary["families"], model);
+  }
+  writer_.report.model = std::make_shared<const ModelReport>(std::move(model));
+}
+
 std::string ModelStages::dynamics() {
   std::string key = fit_dynamics();
   RunReport& report = writer_.report;
-  const ForecastQuality quality(models_, logs_.split);
+  ForecastQuality quality(models_, logs_.split);
   quality.judge(report.verdict);
   report.forecasts = quality.examples;
   report.forecast_errors = quality.errors;
   report.headlines = {
-      {"Forecast error", report::percent(quality.ratio),
-       fmt::format("of that of assuming no change, {} steps ahead", quality.judged_steps)}};
+      {"Forecast error", report::percent(quality.settled.value),
+       fmt::format("of that of assuming no change, {} steps ahead", quality.settled.steps)}};
   writer_.summary["forecast_rmse"] = quality.json(logs_.data->spec);
   models_.usual_errors = quality.usual;
+  allow_for_dead_time(longest_dead_time(quality.model.responses, logs_.data->spec));
+  show_model(std::move(quality.model));
 
   Task& task = models_.task;
   std::ranges::move(task.keep_within_limits(quality.short_term), std::back_inserter(report.notes));

@@ -12,7 +12,7 @@ class ModelStages {
               RunWriter& writer)
       : config_(config), logs_(logs), models_(models), writer_(writer) {}
 
-  /// Also judges its forecasts, and sets the limits' margins from their errors.
+  /// Also judges its forecasts, and sets the limits' margins and the discount from them.
   std::string dynamics();
   /// Also judges whether the logs cover the task.
   std::string density();
@@ -22,6 +22,8 @@ class ModelStages {
  private:
   [[nodiscard]] Rng rng(std::string_view stage) const { return Rng(config_.seed).fork(stage); }
   std::string fit_dynamics();
+  void allow_for_dead_time(int steps);
+  void show_model(ModelReport model);
 
   const Config& config_;
   const PreparedLogs& logs_;

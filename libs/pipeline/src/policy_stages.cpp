@@ -20,6 +20,14 @@ constexpr double kTrim = 0.5;
 constexpr double kTrimMayCost = 0.005;
 constexpr double kTrimMayCostWithSetpoints = 0.02;
 
+// A loop with a dead time swings with a period of up to four of them, and a rollout must show that.
+// The usual rollouts do for a short one.
+int steps_past_dead_time(const FittedModels& models) {
+  constexpr int kShortDeadTime = 32;
+  constexpr int kMostSteps = 2000;
+  return models.dead_time > kShortDeadTime ? std::min(6 * models.dead_time, kMostSteps) : 0;
+}
+
 // A wider plant needs more, and so do set-points, as far as the model's size makes them cheap.
 int polish_updates(const FittedModels& models, int steps) {
   constexpr double kMostWeightsVisited = 3e10;  // By one lane; about a minute.
@@ -44,7 +52,7 @@ PolicyStages::PolicyStages(const Config& config, const PreparedLogs& logs,
       writer_(writer),
       penalty_(config_.penalty),
       rollouts_(config_.rollouts) {
-  penalty_.size = penalty_.size_for(logs.rewards, config_.discount);
+  penalty_.size = penalty_.size_for(logs.rewards, models_.settings.discount);
   penalty_.move_cost =
       penalty_.move_cost.value_or(logs.rewards.span * move_spans_for(*logs.data, logs.learnable));
   writer.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
@@ -54,14 +62,14 @@ PolicyStages::PolicyStages(const Config& config, const PreparedLogs& logs,
              config_.resolved["penalty"],
              models.task.spec.without_units(),
              config_.resolved["limits"],
-             config_.discount,
+             models_.settings.discount,
              *rollouts_.steps,
              *rollouts_.history,
              *rollouts_.action_offset,
              *rollouts_.action_delay};
   problem_ = {
       .spec = models.task.spec,
-      .discount = config_.discount,
+      .discount = models_.settings.discount,
       .environment = models.environment(
           training_model(models.training_members(), logs.learnable, *rollouts_.steps), penalty_),
       .window = *rollouts_.history,
@@ -86,7 +94,8 @@ void PolicyStages::choose_rollouts() {
   const int history = std::max(rollouts_.history.value_or(std::max(window, regulates ? enough : 1)),
                                sees_last ? 2 : 1);
   const bool cancels = regulates && 2 * history >= kHistoryToCancelOffsets;
-  rollouts_ = {.steps = rollouts_.steps.value_or(std::clamp(3 * history, 50, 400)),
+  rollouts_ = {.steps = rollouts_.steps.value_or(
+                   std::max(std::clamp(3 * history, 50, 400), steps_past_dead_time(models_))),
                .action_offset = rollouts_.action_offset.value_or(cancels ? kActionOffset : 0),
                .action_delay = rollouts_.action_delay.value_or(window / 16),
                .history = history,
@@ -194,6 +203,8 @@ void PolicyStages::polish(Trained& agent) const {
                      !models_.outcomes.termination &&
                      (penalty_.kind == "graded" || penalty_.kind == "none");
   Polish::Options options = config_.polish.completed(problem_.window);
+  if (!config_.polish.steps)
+    options.steps = std::max(*options.steps, steps_past_dead_time(models_));
   if (!config_.polish.updates)
     options.updates = suits ? polish_updates(models_, *options.steps) : 0;
   writer_.record_choices(

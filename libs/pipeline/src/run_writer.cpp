@@ -45,6 +45,7 @@ std::string reason_for(const std::string& key) {
   static const std::map<std::string, std::string> reasons = {
       {"dynamics.window",
        "The shortest whose linear model forecasts held-out rows about as well as the best"},
+      {"discount", "So that the policy looks well beyond the dead time"},
       {"dynamics.units", "From the number of columns"},
       {"dynamics.updates",
        "From the number of rows; each member stops early if its forecasts get worse"},
@@ -56,7 +57,7 @@ std::string reason_for(const std::string& key) {
        "Used where the reward has a target, so that the policy learns to cancel an offset"},
       {"rollouts.history",
        "The model's window, or enough to find an offset where the reward has a target"},
-      {"rollouts.steps", "From the policy's history"},
+      {"rollouts.steps", "From the policy's history and the dead time"},
       {"rollouts.trim",
        "Used where the reward has a target, unless it makes the validation score worse"},
       {"polish.updates",
@@ -64,7 +65,7 @@ std::string reason_for(const std::string& key) {
       {"rollouts.action_delay",
        "A sixteenth of the window; it leaves the policy a margin against oscillation"},
       {"polish.rate", "From the policy's window"},
-      {"polish.steps", "From the policy's window"},
+      {"polish.steps", "From the policy's window and the dead time"},
       {"agent.updates", "From the number of columns"},
       {"penalty.size", "From the span of the logged rewards"},
       {"penalty.move_cost", "From how smooth the logged actions are"}};
@@ -122,10 +123,10 @@ void RunWriter::export_controller(Controller controller) {
 
 void RunWriter::record_choices(const std::string& section, const Json& choices) {
   for (const auto& [name, value] : choices.items()) {
-    Json& place = resolved_[section][name];
+    Json& place = section.empty() ? resolved_[name] : resolved_[section][name];
     if (place == value) continue;
     place = value;
-    const std::string key = fmt::format("{}.{}", section, name);
+    const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
     report.choices.push_back({key,
                               value.is_number_float() ? report::number(value)
                               : value.is_string()     ? value.get<std::string>()

@@ -57,10 +57,28 @@ Json with_code(Json inputs, bool built_in) {
   return {std::move(inputs), program};
 }
 
+fs::path Stages::file_of(const std::string& stage, const Json& inputs) const {
+  const std::string key = key_of(Json{inputs, session_.hardware.device, kStageFormat});
+  return folder_ / stage / (key + ".safetensors");
+}
+
+Json Stages::or_as_released(const std::string& stage, Json inputs, Json former) const {
+  const fs::path file = file_of(stage, former);
+  if (std::ranges::count(session_.redo, stage) > 0 || fs::exists(file_of(stage, inputs)) ||
+      !fs::exists(file)) {
+    return inputs;
+  }
+  try {
+    return Archive::load(file).texts[kReleaseKey] == INLIER_VERSION ? inputs : former;
+  } catch (const InputError&) {
+    return inputs;
+  }
+}
+
 std::string Stages::find_or_make(const std::string& stage, const Json& inputs, const Make& make,
                                  const Restore& restore) {
-  const std::string key = key_of(Json{inputs, session_.hardware.device, kStageFormat});
-  const fs::path file = folder_ / stage / (key + ".safetensors");
+  const fs::path file = file_of(stage, inputs);
+  const std::string key = file.stem();
   if (session_.before_stage) session_.before_stage(file);
   // Training that one release began and another ended could be repeated by neither.
   const std::string unfinished = key + "." INLIER_VERSION ".unfinished";

@@ -40,6 +40,10 @@ class Stages {
         [&](const Archive& archive) { Checkpoint::restore(result, archive); });
   }
 
+  /// `inputs`, unless nothing is kept for them and another release kept a result for `former`. So
+  /// a new default does not take a finished run's stage from it.
+  [[nodiscard]] Json or_as_released(const std::string& stage, Json inputs, Json former) const;
+
   /// Charges the time since the last lap to `stage`.
   void lap(const std::string& stage);
   [[nodiscard]] const Json& seconds() const { return seconds_; }
@@ -51,6 +55,7 @@ class Stages {
   using Make = std::function<Archive(const TrainOptions&)>;
   using Restore = std::function<void(const Archive&)>;
 
+  [[nodiscard]] std::filesystem::path file_of(const std::string& stage, const Json& inputs) const;
   std::string find_or_make(const std::string& stage, const Json& inputs, const Make& make,
                            const Restore& restore);
   [[nodiscard]] Archive reuse(const std::string& stage, const std::filesystem::path& file,

@@ -24,8 +24,11 @@ void check_shapes(const RunReport& run) {
   for (const Matrix& path : run.paths) {
     require(path.rows() > 0 && path.cols() == spec.width(), "paths");
   }
-  for (const auto& [logged, predicted] : run.forecasts) {
+  for (const auto& [logged, predicted, band] : run.forecasts) {
     require(std::min(logged.cols(), predicted.cols()) >= spec.observation_size(), "forecasts");
+    require(band.size() == 0 ||
+                (band.rows() == predicted.rows() && band.cols() >= spec.observation_size()),
+            "bands");
   }
   for (const RunReport::ForecastErrors& errors : run.forecast_errors) {
     for (const auto& [steps, values] : errors.by_steps) {
@@ -152,6 +155,7 @@ std::string render_run_report(const RunReport& run) {
   report::add_responses(page, run);
   report::add_valid_readings(page, run);
   report::add_forecasts(page, run);
+  report::add_model(page, run);
   report::add_learning(page, run);
   report::add_settings(page, run);
   return page.html();

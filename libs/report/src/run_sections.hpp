@@ -10,6 +10,7 @@ void add_coverage(Page& page, const RunReport& run);
 void add_responses(Page& page, const RunReport& run);
 void add_step_responses(Page& page, const RunReport& run);
 void add_forecasts(Page& page, const RunReport& run);
+void add_model(Page& page, const RunReport& run);
 void add_learning(Page& page, const RunReport& run);
 
 }  // namespace inlier::report

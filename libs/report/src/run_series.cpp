@@ -62,6 +62,13 @@ Figure forecast_figure(const RunReport& run, int example, int column, int width)
     const Eigen::Index rows = std::min(all.rows(), kMostRows);
     chart.line(clock.times(rows), column_values(all.topRows(rows), column), std::move(style));
   };
+  if (forecast.band.size() > 0 && !variable.angle) {
+    const Eigen::Index rows = std::min(forecast.band.rows(), kMostRows);
+    const Matrix middle = forecast.predicted.block(0, column, rows, 1);
+    const Matrix reach = forecast.band.block(0, column, rows, 1);
+    chart.band(clock.times(rows), column_values(middle - reach, 0),
+               column_values(middle + reach, 0));
+  }
   draw(forecast.logged, {.colour = Colour::grey, .width = 3.4, .opacity = 0.6});
   draw(forecast.predicted, {.width = 1.5});
   return {fmt::format("{}, start {}", axis_of(variable).label, example + 1), std::move(chart)};
@@ -183,7 +190,8 @@ void add_forecasts(Page& page, const RunReport& run) {
       }
     }
     page.paragraph(
-        "The model (blue) runs on from a held-out start, given the logged actions, beside what "
+        "The model (blue, with its 90% band) runs free from a held-out start, given the logged "
+        "actions, beside what "
         "the plant did (grey)." +
         selection_sentence(run, columns));
     page.figures(figures, across);

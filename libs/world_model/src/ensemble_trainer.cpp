@@ -16,7 +16,6 @@ namespace {
 
 using Options = EnsembleTrainer::Options;
 
-constexpr int kLeastFolds = 5;
 constexpr std::int64_t kUpdatesInAStep = 25;
 constexpr double kWeightDecay = 0.01;
 constexpr int kPatience = 6;  // Checks in a row that are clearly worse than the best.

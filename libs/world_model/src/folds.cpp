@@ -15,19 +15,14 @@ constexpr std::int64_t kMostLinearRows = 30'000;
 constexpr std::int64_t kLeastRun = 100;
 constexpr int kMostLinearInputs = 640;
 
-std::int64_t count_anchors(const Part& part, int window, int ahead) {
-  std::int64_t count = 0;
-  for (const Stretch& stretch : part) {
-    const std::int64_t first = std::max(stretch.begin, stretch.first + window - 1);
-    count += std::max<std::int64_t>(stretch.end - ahead - first, 0);
-  }
-  return count;
-}
-
 // Where each run begins, as a row of the logs, and where the last one ends.
 std::vector<std::int64_t> run_edges(const Part& part, const std::vector<std::int64_t>& starts,
-                                    int count) {
+                                    int folds) {
   const std::int64_t size = std::ssize(starts);
+  // Runs are dealt out in turn. A fold of one long run could take a whole regime from the logs, and
+  // a long window then extrapolates wildly.
+  const int count =
+      folds * static_cast<int>(std::clamp<std::int64_t>(size / folds / kLeastRun, 1, 5));
   std::vector<std::int64_t> edges = {0};
   for (int k = 1; k < count; ++k) {
     const std::int64_t even = size * k / count;
@@ -46,7 +41,33 @@ std::vector<std::int64_t> run_edges(const Part& part, const std::vector<std::int
   return edges;
 }
 
+std::vector<std::int64_t> forecast_starts(const Part& part, int count, int history) {
+  const int horizon = feasible_horizon(part, history, kForecastSteps);
+  std::vector<std::int64_t> starts = anchors(part, history, horizon);
+  if (std::ssize(starts) < count) {
+    throw InputError(
+        "too few rows: a window of {} rows fits only {} times outside the test rows, "
+        "and {} are needed. Log more, or shorten dynamics.window.",
+        history, starts.size(), count);
+  }
+  return starts;
+}
+
 }  // namespace
+
+bool contains(const Part& part, std::int64_t row) {
+  const auto stretch = std::ranges::upper_bound(part, row, {}, &Stretch::end);
+  return stretch != part.end() && stretch->begin <= row;
+}
+
+std::int64_t count_anchors(const Part& part, int window, int ahead) {
+  std::int64_t count = 0;
+  for (const Stretch& stretch : part) {
+    const std::int64_t first = std::max(stretch.begin, stretch.first + window - 1);
+    count += std::max<std::int64_t>(stretch.end - ahead - first, 0);
+  }
+  return count;
+}
 
 int feasible_horizon(const Part& part, int window, int wanted) {
   while (wanted > 1 && 4 * count_anchors(part, window, wanted) < count_anchors(part, window, 1)) {
@@ -58,18 +79,8 @@ int feasible_horizon(const Part& part, int window, int wanted) {
 std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
                              int history) {
   const int horizon = feasible_horizon(part, history, kForecastSteps);
-  const std::vector<std::int64_t> starts = anchors(part, history, horizon);
-  if (std::ssize(starts) < count) {
-    throw InputError(
-        "too few rows: a window of {} rows fits only {} times outside the test rows, "
-        "and {} are needed. Log more, or shorten dynamics.window.",
-        history, starts.size(), count);
-  }
-  // Runs are dealt out in turn. A fold of one long run could take a whole regime from the logs, and
-  // a long window then extrapolates wildly.
-  const int runs = count * static_cast<int>(std::clamp<std::int64_t>(
-                               std::ssize(starts) / count / kLeastRun, 1, 5));
-  const std::vector<std::int64_t> edges = run_edges(part, starts, runs);
+  const std::vector<std::int64_t> starts = forecast_starts(part, count, history);
+  const std::vector<std::int64_t> edges = run_edges(part, starts, count);
   const auto fold_of = [&](std::int64_t row) {
     return (std::ranges::upper_bound(edges, row) - edges.begin() - 1) % count;
   };
@@ -94,6 +105,20 @@ std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, i
                      rest.solve()});
   }
   return folds;
+}
+
+std::vector<Part> held_out_parts(const Part& part, int count, int history) {
+  const std::vector<std::int64_t> edges =
+      run_edges(part, forecast_starts(part, count, history), count);
+  std::vector<Part> parts(count);
+  for (std::size_t run = 0; run + 1 < edges.size(); ++run) {
+    for (const Stretch& stretch : part) {
+      const Stretch shared{stretch.first, std::max(stretch.begin, edges[run]),
+                           std::min(stretch.end, edges[run + 1])};
+      if (shared.begin < shared.end) parts[run % count].push_back(shared);
+    }
+  }
+  return parts;
 }
 
 std::vector<int> candidate_windows(const Dataset& data, const Part& part) {

@@ -22,6 +22,10 @@ class Mean final : public Dynamics {
 
   [[nodiscard]] int window() const override { return longest_window(members_); }
 
+  [[nodiscard]] std::int64_t cost() const override {
+    return std::ssize(members_) * members_.front()->cost();
+  }
+
   void predict(const History& history, int first_lane, Rows next) const override {
     members_.front()->predict(history, first_lane, next);
     Matrix other(next.rows(), next.cols());

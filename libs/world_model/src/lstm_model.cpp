@@ -4,18 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "dynamics_files.hpp"
 #include "inlier/core/error.hpp"
-#include "inlier/nn/script.hpp"
 
 namespace inlier {
 namespace {
 
 // Members run side by side, along a leading dimension.
-constexpr auto kForward = R"(
-def forward(self, observations: Tensor, actions: Tensor) -> Tensor:
-    assert observations.dim() == 3 and observations.size(1) == {window} and observations.size(2) == {n}, "expected observations of shape [B, {window}, {n}]"
-    assert actions.size() == [observations.size(0), {window}, {inputs}], "expected actions of shape [B, {window}, {inputs}]"
-    rows = torch.cat([observations, actions[:, :, {m}:], actions[:, :, :{m}]], 2).float()
+constexpr auto kBody = R"(
+    rows = rows.float()
     values = torch.cat([rows, torch.cos(rows), torch.sin(rows)], -1).index_select(-1, self.dynamics_source)
     encoded = torch.clamp((values - self.dynamics_centre) * self.dynamics_scale, -{most:.1f}, {most:.1f})
     hidden = encoded.new_zeros([{members}, encoded.size(0), {units}])
@@ -98,16 +95,10 @@ Dynamics::PullBack LstmModel::pull_back(int lanes) const {
 
 std::map<std::string, std::string> Ensemble::files() const {
   const LstmModel& first = *members.front();
-  nn::Script script{
-      fmt::format(fmt::runtime(kForward), fmt::arg("window", first.window()),
-                  fmt::arg("n", spec.observation_size()), fmt::arg("m", spec.action_size()),
-                  fmt::arg("inputs", spec.width() - spec.observation_size()),
-                  fmt::arg("members", members.size()), fmt::arg("units", first.lstm.units),
-                  fmt::arg("most", Encoder::kMostEncoded)),
-      first.linear.encoder().weights("dynamics")};
+  Archive data = first.linear.encoder().weights("dynamics");
   for (const auto& member : members) {
     for (const auto& [name, values] : exported_matrices(*member)) {
-      Tensor& all = script.data.tensors[name];
+      Tensor& all = data.tensors[name];
       all.type = Tensor::type_of<float>();
       all.shape = {std::ssize(members), values.rows, values.cols};
       for (int row = 0; row < values.rows; ++row) {
@@ -120,13 +111,12 @@ std::map<std::string, std::string> Ensemble::files() const {
   for (const Variable& variable : spec.observations) {
     turn.push_back(variable.angle ? 2 * std::numbers::pi_v<float> : 0);
   }
-  script.data.tensors["turn"] = Tensor::of(turn);
-  script.data.texts = {
-      {"export_format", "1"},
-      {"columns", Json(spec).dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace)}};
-  std::string module = nn::compile(script, first.window());
-  script.data.texts["window"] = std::to_string(first.window());
-  return {{"dynamics.pt", std::move(module)}, {"dynamics.safetensors", script.data.serialise()}};
+  data.tensors["turn"] = Tensor::of(turn);
+  const std::string body =
+      fmt::format(fmt::runtime(kBody), fmt::arg("window", first.window()),
+                  fmt::arg("n", spec.observation_size()), fmt::arg("members", members.size()),
+                  fmt::arg("units", first.lstm.units), fmt::arg("most", Encoder::kMostEncoded));
+  return dynamics_files(spec, first.window(), body, std::move(data));
 }
 
 Ensemble Ensemble::from_export(const Archive& archive) {

@@ -118,6 +118,18 @@ int window_of(const torch::jit::Module& module, std::optional<int> given,
   return static_cast<int>(own.toInt());
 }
 
+// Both formats are zip files, whose entries' names stand in plain text.
+void refuse_exported_program(std::string_view bytes, const std::string& source) {
+  const auto holds = [&](std::string_view name) { return bytes.find(name) != std::string::npos; };
+  if (!bytes.starts_with("PK") || holds("/constants.pkl")) return;
+  if (!holds("/archive_format") && !holds("serialized_exported_program.json")) return;
+  throw InputError(
+      "{}: it was saved by torch.export, and LibTorch can run such a program only in Python. "
+      "Convert it there: torch.jit.trace(torch.export.load(FILE).module(), (observations, "
+      "actions)).save(\"model.pt\"), and set dynamics.window.",
+      source);
+}
+
 // Two batch sizes, because tracing can freeze one; each twice, because it can freeze dropout on.
 void probe(const Dynamics& dynamics, const Spec& spec, const std::string& source) {
   Rng rng(0);
@@ -154,7 +166,9 @@ std::unique_ptr<Dynamics> load_dynamics(const std::filesystem::path& file, const
   if (std::error_code error; std::filesystem::file_size(file, error) > kMostBytes && !error) {
     throw InputError("{}: it is past the limit of 4 GiB for a model.", source);
   }
-  const torch::jit::Module module = nn::load_module(read_file(file), source, at::Device(device));
+  const std::string bytes = read_file(file);
+  refuse_exported_program(bytes, source);
+  const torch::jit::Module module = nn::load_module(bytes, source, at::Device(device));
   const auto forward = module.find_method("forward");
   const auto arguments =
       forward ? forward->function().getSchema().arguments() : std::vector<c10::Argument>();

@@ -36,6 +36,7 @@ struct Config {
   std::filesystem::path folder;
   std::int64_t seed = 1;
   double discount = 0;
+  bool discount_is_given = false;  ///< Otherwise a long dead time may raise it.
   Registry::Agents::Recipe agent;
 
   /// Set for an on-line run, which has none of what follows.
@@ -47,6 +48,7 @@ struct Config {
   Registry::Densities::Recipe density;
   PenaltyOptions penalty;
   Registry::WorldModels::Recipe dynamics;
+  bool dynamics_kind_is_given = false;
   RolloutOptions rollouts;
   Polish::Options polish;
 };

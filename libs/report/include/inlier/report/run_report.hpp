@@ -17,6 +17,8 @@
 
 namespace inlier {
 
+struct ModelReport;
+
 /// What a run's page shows. Whatever is left empty is left out. Values are in the log's units.
 struct RunReport {
   struct Score {
@@ -31,6 +33,7 @@ struct RunReport {
   struct Forecast {
     Matrix logged;
     Matrix predicted;
+    Matrix band;  ///< Empty, or how far from `predicted` 90% of the values are to lie.
   };
   struct ForecastErrors {
     std::string predictor;
@@ -66,6 +69,7 @@ struct RunReport {
 
   std::vector<Forecast> forecasts;
   std::vector<ForecastErrors> forecast_errors;  ///< The world model's first.
+  std::shared_ptr<const ModelReport> model;
 
   Metrics metrics;
   std::string step_unit = "steps";  ///< Of every curve but those tagged "dynamics/...".

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inlier/report/model_report.hpp"
 #include "inlier/report/run_report.hpp"
 #include "inlier/world_model/fitted_models.hpp"
 
@@ -15,9 +16,22 @@ struct ForecastQuality {
 
   std::vector<RunReport::ForecastErrors> errors;
   std::vector<RunReport::Forecast> examples;
-  /// The world model's error over that of "no change", at `judged_steps`.
-  double ratio = 0;
-  int judged_steps = 0;
+  ModelReport model;  ///< All but its families.
+
+  /// The world model's error over that of "no change".
+  struct Ratio {
+    int steps = 0;
+    double value = 0;
+  };
+  Ratio early;    ///< 20 steps ahead, where the test rows have room.
+  Ratio settled;  ///< At the plant's settling time, where it has one that is longer.
+  /// An action that first moves the plant after more rows than the model sees.
+  struct UnseenAction {
+    std::string name;
+    int dead_time = 0;
+    int window = 0;
+  };
+  std::optional<UnseenAction> unseen;
   /// [n] errors: half a window ahead, on the rows that it learned from; and as
   /// FittedModels::usual_errors.
   std::vector<double> short_term;

@@ -46,6 +46,9 @@ struct FittedModels {
   /// [n]: the root mean square error of forecasts `kDriftSteps` ahead, on the logs.
   std::vector<double> usual_errors;
   std::shared_ptr<const Dataset> logs;
+  /// The steps before the slowest action first moves the plant. It serves training, and is not
+  /// saved.
+  int dead_time = 0;
 
   [[nodiscard]] Members members() const { return dynamics->members(); }
   /// The members that the policy learns in, and those that it never meets before it is scored.

@@ -16,6 +16,19 @@ struct Fold {
   LinearModel linear;  ///< Their solution.
 };
 
+/// However few the members, each holds out no more than one fold of this many.
+inline constexpr int kLeastFolds = 5;
+
+bool contains(const Part& part, std::int64_t row);
+
+/// Whether an observation was sampled at that row, and not just repeated.
+inline bool is_fresh(const Dataset& data, std::int64_t row, int observation) {
+  return data.stale.size() == 0 || data.stale(row, observation) == 0;
+}
+
+/// The size of anchors().
+std::int64_t count_anchors(const Part& part, int window, int ahead);
+
 /// The longest forecast, of at most `wanted` steps, that a fair share of `part` has room for.
 int feasible_horizon(const Part& part, int window, int wanted);
 
@@ -24,6 +37,9 @@ int feasible_horizon(const Part& part, int window, int wanted);
 /// that length are compared on the same forecasts. Throws InputError if the rows are too few.
 std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
                              int history);
+
+/// The runs of rows that each of those folds holds out.
+std::vector<Part> held_out_parts(const Part& part, int count, int history);
 
 /// The windows of 1, 2, 4... 64 rows that the logs have enough history and enough rows for.
 std::vector<int> candidate_windows(const Dataset& data, const Part& part);

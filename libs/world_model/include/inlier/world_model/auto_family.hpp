@@ -1,0 +1,46 @@
+#pragma once
+
+#include "inlier/core/world_model.hpp"
+#include "inlier/world_model/ensemble_trainer.hpp"
+#include "inlier/world_model/narx_model.hpp"
+
+namespace inlier {
+
+/// Among a kind's files(), where it compared families. It goes into the summary, not the folder:
+/// {"steps", "chosen", "errors": {FAMILY: {"window", "free_run": [n], "one_step": [n]}}}
+inline constexpr const char* kFamiliesFile = "families.json";
+
+/// Fits the LSTM ensemble and searches the NarxModels. It keeps the LSTM ensemble, exactly as its
+/// own kind would fit it, unless another family is clearly better in held-out free runs.
+class AutoFamily final : public WorldModel {
+ public:
+  using Options = EnsembleTrainer::Options;
+
+  AutoFamily(Options options, const ModelContext& context)
+      : options_(std::move(options)), hardware_(context.hardware) {}
+
+  void fit(const Dataset& data, const Split& split, Rng rng, const Train& train) override;
+  [[nodiscard]] Members members() const override;
+  [[nodiscard]] Members variants() const override {
+    return {lstm_.smoothed.begin(), lstm_.smoothed.end()};
+  }
+  [[nodiscard]] const Matrix& noise() const override {
+    return kept_lstm() ? lstm_.residuals : narx_.residuals;
+  }
+  [[nodiscard]] int least_window() const override { return options_.window.value_or(1); }
+  [[nodiscard]] Json choices() const override;
+  [[nodiscard]] std::map<std::string, std::string> files() const override;
+  void checkpoint(Checkpoint& keep) override;
+
+ private:
+  [[nodiscard]] bool kept_lstm() const { return narx_.members.empty(); }
+
+  Options options_;
+  Hardware hardware_;
+  Ensemble lstm_;  // One of the two has members.
+  NarxEnsemble narx_;
+  std::string choices_ = "{}";
+  std::string families_;
+};
+
+}  // namespace inlier
