@@ -129,6 +129,33 @@ double choose_margin(const Lattice& lattice, const std::vector<float>& edge, Con
 
 bool has_inside(const std::vector<float>& level) { return std::ranges::min(level) <= 0; }
 
+// The edge's bytes where a cell around the node has corners on both sides, and 0 or 255 elsewhere.
+// Every point is then on the same side as before, and the long runs take little room in a PLC.
+std::vector<std::uint8_t> narrow_band(const graph::Graph& graph) {
+  constexpr std::uint8_t kInside = 1;
+  constexpr std::uint8_t kOutside = 2;
+  std::vector<std::uint8_t> bytes = graph.weights().tensor("region_edge").values<std::uint8_t>();
+  const std::vector<int> sizes = graph.indices("region_sizes");
+  const std::vector<int> strides = graph.indices("region_strides");
+  std::vector<std::uint8_t> sides(bytes.size());
+  std::ranges::transform(bytes, sides.begin(),
+                         [&](std::uint8_t byte) { return byte <= kEdgeByte ? kInside : kOutside; });
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    const std::int64_t size = std::max(sizes[axis], 1);
+    const std::int64_t stride = std::max(strides.at(axis), 1);
+    const std::vector<std::uint8_t> before = sides;
+    for (std::int64_t node = 0; node < std::ssize(sides); ++node) {
+      const std::int64_t next = node + (node / stride % size + 1 < size ? 1 : 1 - size) * stride;
+      sides[node] |= before.at(next);
+      sides[next] |= before[node];
+    }
+  }
+  for (std::size_t node = 0; node < bytes.size(); ++node) {
+    if (sides[node] != (kInside | kOutside)) bytes[node] = sides[node] == kInside ? 0 : 255;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 CoverMap::CoverMap(const Density& density, ConstRows points, std::span<const double> periods,
@@ -232,7 +259,9 @@ graph::Value CoverMap::describe(graph::Value point) {
   const Value steps = cell + corners;
   const Value nodes = where(steps < graph.weight("region_sizes"), steps, 0.0);
   const Value places = row_sum(nodes * graph.weight("region_strides"));
-  return sum((lookup(graph.weight("region_edge"), places) - kEdgeByte) * weights) <= 0.0;
+  if (!graph.weights().tensors.contains("region_band"))
+    graph.add_weights({{{"region_band", Tensor::of(narrow_band(graph))}}});
+  return sum((lookup(graph.weight("region_band"), places) - kEdgeByte) * weights) <= 0.0;
 }
 
 void CoverMap::checkpoint(Checkpoint& keep) {
