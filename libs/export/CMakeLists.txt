@@ -1,4 +1,4 @@
-inlier_library(export PUBLIC inlier::controller PRIVATE inlier::nn)
+inlier_library(export PUBLIC inlier::controller PRIVATE inlier::nn libzip::zip)
 
 # Each template becomes a string literal, so that an installed program needs no file beside it.
 file(GLOB templates CONFIGURE_DEPENDS templates/*)

@@ -128,10 +128,15 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   command->add_flag("--json", shadow.json, "Print JSON");
 
   ExportArguments exported;
-  command = add(app, chosen, "export", "Write a run's controller as one C header",
+  command = add(app, chosen, "export", "Write a run's controller as C, ONNX, PLC code or an FMU",
                 [&] { return export_command(exported); });
   command->add_option("DIR", exported.folder, "The run's folder")->required();
-  command->add_option("--c-header", exported.c_header, "The file to write")->required();
+  command->add_option("--c-header", exported.c_header, "Write one C header");
+  command->add_option("--onnx", exported.onnx, "Write an ONNX model, and another for a hand-over");
+  command->add_option("--structured-text", exported.structured_text,
+                      "Write an IEC 61131-3 function block");
+  command->add_option("--fmu", exported.fmu, "Write an FMU for co-simulation; needs a C compiler");
+  command->add_option("--model-fmu", exported.model_fmu, "Write the world model as such an FMU");
   command->add_option("--name", exported.name, "What every symbol starts with");
   command->add_flag("--force", exported.force,
                     "Export a do-not-deploy run, and replace a file that holds something else");

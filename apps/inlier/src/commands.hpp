@@ -59,6 +59,10 @@ int reproduce_command(const ReproduceArguments& arguments);
 struct ExportArguments {
   std::string folder;
   std::string c_header;
+  std::string onnx;
+  std::string structured_text;
+  std::string fmu;
+  std::string model_fmu;
   std::string name = "inlier";
   bool force = false;
 };

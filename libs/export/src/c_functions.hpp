@@ -8,7 +8,7 @@
 namespace inlier::exports {
 
 /// The constants of these functions, and each as `NAME_graph_FUNCTION(inputs..., outputs...)` over
-/// arrays of float. They call the helpers of policy.h.in.
+/// arrays of float. They need <math.h>.
 std::string c_functions(const graph::Graph& graph, const std::vector<std::string>& functions,
                         const std::string& name);
 

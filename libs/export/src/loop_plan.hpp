@@ -17,4 +17,15 @@ struct LoopPlan {
   std::vector<bool> stored;
 };
 
+/// One array for all the stored nodes of a plan, in which a node takes the place of those that are
+/// no longer needed.
+struct WorkArea {
+  /// `sequence` holds the stored nodes in the order in which they are computed.
+  WorkArea(const graph::Graph& graph, const graph::Function& function, const LoopPlan& plan,
+           const std::vector<int>& sequence);
+
+  std::vector<int> offsets;  ///< By node.
+  int size = 0;
+};
+
 }  // namespace inlier::exports

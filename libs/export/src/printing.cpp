@@ -37,10 +37,55 @@ void require_identifier(const std::string& name) {
                    kLongest - 1, name);
 }
 
+bool takes_condition(graph::Op op, std::size_t argument) {
+  using graph::Op;
+  return op == Op::logical_not || op == Op::logical_and || op == Op::logical_or ||
+         (op == Op::where && argument == 0);
+}
+
 bool holds_bytes(const graph::Node& constant) {
   return std::ranges::all_of(constant.values, [](float value) {
     return value >= 0 && value <= 255 && value == std::floor(value);
   });
+}
+
+bool is_byte_table(const graph::Node& constant) {
+  constexpr int kWorthBytes = 1024;
+  return constant.size() >= kWorthBytes && holds_bytes(constant);
+}
+
+std::string one_line(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(result, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return result;
+}
+
+std::string described(const Nameplate::Signal& signal) {
+  const int digits = signal.offset == 0 ? 7 : 15;
+  const auto shown = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
+  std::string text = shown(signal.min) + " to " + shown(signal.max);
+  if (!signal.unit.empty()) text += " " + one_line(signal.unit);
+  if (signal.valid)
+    text += "; valid from " + shown(signal.valid->first) + " to " + shown(signal.valid->second);
+  if (signal.max_change) text += "; moves by at most " + shown(*signal.max_change);
+  if (signal.safe) text += "; falls back to " + shown(*signal.safe);
+  if (signal.offset != 0) text += "; offset " + shown(signal.offset) + ", applied inside";
+  return text;
+}
+
+std::string UniqueNames::take(const std::string& wanted) {
+  for (int copy = 1;; ++copy) {
+    std::string name = copy == 1 ? wanted : fmt::format("{}_{}", wanted, copy);
+    if (taken_.insert(case_ == Case::ignored ? lower_case(name) : name).second) return name;
+  }
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return result;
 }
 
 }  // namespace inlier::exports

@@ -2,6 +2,7 @@
 
 #include "deployment.hpp"
 #include "format_1.hpp"
+#include "inlier/export/onnx.hpp"
 #include "inlier/export/torchscript.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/train/metrics_files.hpp"
@@ -10,9 +11,9 @@ namespace inlier {
 namespace {
 
 const std::vector<std::string> kOutputs = {
-    "checkpoints",        "config.json",       "summary.json",        "report.html",
-    "metrics.csv",        "tensorboard",       "policy.pt",           "dynamics.pt",
-    "policy.safetensors", "world.safetensors", "dynamics.safetensors"};
+    "checkpoints", "config.json",        "summary.json",      "report.html",
+    "metrics.csv", "tensorboard",        "policy.pt",         "policy.onnx",
+    "dynamics.pt", "policy.safetensors", "world.safetensors", "dynamics.safetensors"};
 
 // The run's config.json lies elsewhere than the one given, so its paths move with it.
 void rebase_paths(Json& paths, const std::filesystem::path& from, const std::filesystem::path& to) {
@@ -115,6 +116,7 @@ Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestP
 void RunWriter::export_controller(Controller controller) {
   controller.nameplate.verdict = to_string(report.verdict.status());
   files["policy.pt"] = exports::torchscript(controller);
+  files["policy.onnx"] = exports::onnx(controller);
   files["policy.safetensors"] = controller.to_archive().serialise();
   summary["controller"] = controller.nameplate;
   show_safeguards(controller.nameplate, report);
