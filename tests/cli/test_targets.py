@@ -1,6 +1,7 @@
 """Every export target beside the native evaluator, on shared vectors."""
 
 import json
+import shutil
 import subprocess
 
 import numpy as np
@@ -8,8 +9,17 @@ import pandas as pd
 import pytest
 import torch
 
+from tests.support.ports import PORTS, opened
 from tests.support.program import TINY, inlier, process_config, refusal, run, write_config
-from tests.support.targets import STRICT, TARGETS, TOLERANCE, assert_agrees, vectors_for
+from tests.support.targets import (
+    AARCH64,
+    STRICT,
+    TARGETS,
+    TOLERANCE,
+    assert_agrees,
+    run_aarch64,
+    vectors_for,
+)
 
 FEW = {"agent": {"kind": "bc", "updates": 200}, "dynamics.members": 2, "dynamics.updates": 25}
 
@@ -83,6 +93,31 @@ def case(request):
 def test_every_target_agrees_with_the_evaluator(case, target, tmp_path):
     folder, vectors = case
     assert_agrees(vectors, *TARGETS[target](folder, vectors, tmp_path))
+
+
+@pytest.mark.parametrize("target", PORTS)
+def test_every_port_passes_a_plain_replay_of_the_vectors_shipped_with_it(case, target, tmp_path):
+    folder, vectors = case
+    port, file = opened(target, folder, tmp_path)
+    shipped = pd.read_csv(f"{file}.vectors.csv", float_precision="round_trip")
+    readings, manual, wanted = (
+        shipped.filter(regex=f"^{it}_").to_numpy() for it in ("in", "manual", "out")
+    )
+    for step, row in enumerate(shipped[["case", "restart", "automatic", "alarms"]].itertuples()):
+        if row.restart:
+            port.restart()
+        actions, alarms = port.step(readings[step], None if row.automatic else manual[step])
+        # Ten times as much, since the policy sees its own rounding for up to four steps.
+        assert (np.abs(actions - wanted[step]) <= 10 * TOLERANCE * vectors.ranges).all(), row
+        assert alarms == row.alarms, row
+
+
+@pytest.mark.skipif(not all(map(shutil.which, AARCH64)), reason=f"needs {' and '.join(AARCH64)}")
+@pytest.mark.parametrize("name", ["board", "shifted", "gmm_q"])
+def test_the_c_header_agrees_on_aarch64(name, request, tmp_path):
+    folder = request.getfixturevalue(f"{name}_run")
+    vectors = vectors_for(folder)
+    assert_agrees(vectors, *run_aarch64(folder, vectors, tmp_path))
 
 
 def test_the_vectors_raise_every_alarm_that_a_reading_can(board_run):

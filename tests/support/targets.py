@@ -4,12 +4,14 @@ import ctypes
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 import inlier as package
+from tests.support.ports import PORTS, opened
 from tests.support.program import inlier
 
 # Of each action's range. Targets sum float32 in other orders, and a network amplifies that.
@@ -134,4 +136,41 @@ def run_cpp(folder, vectors, scratch):
     return run_c(folder, vectors, scratch, ("c++", "-x", "c++", "-std=c++11"))
 
 
+def run_port(target, folder, vectors, scratch):
+    port, answers = opened(target, folder, scratch)[0], []
+    for row, applied in zip(vectors.readings, vectors.actions, strict=True):
+        before = port.saved()
+        answers.append(port.step(row))
+        port.restore(before)
+        port.step(row, applied)
+    return zip(*answers, strict=True)
+
+
+PIPE_DRIVER = """
+#include <stdio.h>
+static double rows[STEPS * INLIER_OBSERVATIONS], actions[STEPS * INLIER_ACTIONS];
+static int flags[STEPS * 2];
+int main(void) {
+  if (!fread(rows, sizeof rows, 1, stdin) || !fread(actions, sizeof actions, 1, stdin)) return 1;
+  replay(STEPS, rows, actions, flags);
+  return !fwrite(actions, sizeof actions, 1, stdout) || !fwrite(flags, sizeof flags, 1, stdout);
+}
+"""
+AARCH64 = ("aarch64-linux-gnu-gcc", "qemu-aarch64")
+
+
+def run_aarch64(folder, vectors, scratch):
+    """GNU C fuses multiplications and additions there, and so rounds otherwise."""
+    inlier("export", folder, "--c-header", scratch / "policy.h", "--force")
+    (scratch / "driver.c").write_text(C_DRIVER + PIPE_DRIVER)
+    flags = ["-std=gnu99", *STRICT, "-static", f"-DSTEPS={len(vectors.readings)}"]
+    subprocess.run([AARCH64[0], *flags, "driver.c", "-lm", "-o", "arm"], cwd=scratch, check=True)
+    given = vectors.readings.tobytes() + vectors.actions.tobytes()
+    answer = subprocess.check_output([AARCH64[1], scratch / "arm"], input=given)
+    actions = np.frombuffer(answer[: vectors.actions.nbytes]).reshape(vectors.actions.shape)
+    alarms, in_data = np.frombuffer(answer[vectors.actions.nbytes :], np.int32).reshape(-1, 2).T
+    return actions, alarms, None if vectors.in_data is None else in_data
+
+
 TARGETS = {"torchscript": run_torchscript, "c": run_c, "c++": run_cpp}
+TARGETS |= {target: partial(run_port, target) for target in PORTS}
