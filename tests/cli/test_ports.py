@@ -182,8 +182,6 @@ def test_the_models_fmu_forecasts_as_dynamics_pt_does(board_run, board_model, od
 
 @pytest.mark.parametrize("config", ["pendulum", "two-heaters"])
 def test_so_does_that_of_a_narx_model(config, tmp_path):
-    if "narx" not in inlier("list").stdout:
-        pytest.skip("no such kind is registered")
     file = (
         pendulum_config(tmp_path, 20)
         if config == "pendulum"
