@@ -23,7 +23,7 @@ constexpr auto kBody = R"(
     change = change + torch.matmul(hidden, self.head_weights.transpose(1, 2)) * self.reach
     result = torch.minimum(torch.maximum(rows[:, -1, :{n}] + change, self.low), self.high).mean(0)
     result = result - self.column_turn[:{n}] * torch.floor(result / 6.283185307179586 + 0.5)
-    return result if observations.dtype == torch.float64 else result.float()
+    return result.type_as(observations)
 )";
 
 void add_taps(const NarxModel& model, Archive& data) {
