@@ -11,8 +11,8 @@ namespace {
 constexpr int kLongestRun = 4096;
 constexpr int kMostRuns = 32;
 constexpr std::int64_t kSingleSteps = 1024;
-constexpr double kOneStepSlack = 1.02;
-constexpr double kOneStepSteepness = 10;
+// Under feedback, 2% of one-step error can buy a free run that is far better with a gain near zero.
+constexpr double kOneStepSteepness = 40;
 
 double geometric_error(const Eigen::VectorXd& mean_squares, double least) {
   double sum = 0;
@@ -94,8 +94,8 @@ double Trial::score(std::span<const Errors> errors, int first_fold) const {
   const double free_run = geometric_error(own.free_run, kNegligible);
   if (reference_.empty()) return free_run;
   const Errors reference = pooled(std::span(reference_).subspan(first_fold, errors.size()));
-  const double excess = geometric_error(own.one_step, kRounding) /
-                        (kOneStepSlack * geometric_error(reference.one_step, kRounding));
+  const double excess =
+      geometric_error(own.one_step, kRounding) / geometric_error(reference.one_step, kRounding);
   return excess > 1 ? free_run * std::pow(excess, kOneStepSteepness) : free_run;
 }
 
