@@ -40,8 +40,11 @@ void Mlp::initialise(float* parameters, Rng& rng) const {
 }
 
 Range Range::piece(int total, int part, int parts) {
-  const int first = total * part / parts;
-  return {first, total * (part + 1) / parts - first};
+  // Cut between cache lines, so that each number keeps its lane and is rounded as it is uncut.
+  const auto start = [&](int at) {
+    return at == parts ? total : total * at / parts / kLine * kLine;
+  };
+  return {start(part), start(part + 1) - start(part)};
 }
 
 MlpPass::MlpPass(Mlp mlp, int batch, Precision precision)
