@@ -108,21 +108,24 @@ Value describe_conditional_mean(Value shared, Value candidates, const std::strin
   const Value slopes = graph.weight(name + "_slopes").transposed();
   const Value leading = base.middle_rows(0, fixed);
   Value distances = column_sums(square(leading));
-  Value means =
-      graph.weight(name + "_levels") + column_sums(leading * slopes.middle_rows(0, fixed));
+  const Value levels = graph.weight(name + "_levels") + column_sums(base * slopes);
   const Value whitening = graph.weight(name + "_whitening");
   const int axes = fixed + varied;
   const Value by_unit = whitening.reshaped(whitening.rows() / axes, axes * axes);
+  Value rises = graph.filled(0, 1, 1);
   for (int i = fixed; i < axes; ++i) {
-    const Value moves = by_unit.middle_cols(i * axes + fixed, varied).transposed();
-    const Value white = base.row(i) + matmul(candidates, moves);
-    distances = distances + square(white);
-    means = means + white * slopes.row(i);
+    const Value moved =
+        matmul(candidates, by_unit.middle_cols(i * axes + fixed, varied).transposed());
+    distances = distances + square(base.row(i) + moved);
+    rises = rises + moved * slopes.row(i);
   }
   const Value terms = graph.weight(name + "_log_peaks") - distances * 0.5;
   const Value shares = exp(terms - row_max(terms));
-  const Value weighted = row_sum(shares * means);
-  return weighted / row_sum(shares);
+  const auto means_less = [&](const graph::Operand& origin) {
+    return row_sum(shares * (levels - origin + rises)) / row_sum(shares);
+  };
+  // Summed again about the largest, so that float32 tells the best candidates apart.
+  return means_less(row_max(means_less(0.0).flat()));
 }
 
 }  // namespace inlier

@@ -14,7 +14,7 @@ graph::Value describe_log_density(graph::Value point, const std::string& name);
 
 Archive conditional_mean_weights(const Mixture& mixture, const std::string& name);
 /// The mean of Mixture::condition() at `shared` [1, s] followed by each row of `candidates`
-/// [C, d - 1 - s], none of whose axes wraps. Returns [C, 1].
+/// [C, d - 1 - s], none of whose axes wraps. Returns [C, 1], less their largest.
 graph::Value describe_conditional_mean(graph::Value shared, graph::Value candidates,
                                        const std::string& name);
 
