@@ -14,6 +14,8 @@ namespace {
 
 // Each test allows this many times the most that the logs show.
 constexpr double kHeadroom = 3;
+constexpr double kDriftHeadroom =
+    2.5;                            // Less, since the plant runs off by as much before the alarm.
 constexpr double kLeastJump = 0.1;  // Of the logged range: gentle logs understate what is possible.
 constexpr double kLeastPatience = 16;
 constexpr double kFewRepeats = 0.25;
@@ -262,7 +264,8 @@ SensorChecks SensorChecks::fit(const Dataset& logs,
     if (speeds[j] == 0) continue;
     // A policy may swing the actions further than the logs did.
     const double boldness = std::max(1.0, response.authority(spec, j) / speeds[j]);
-    checks.most_drift[j] = kHeadroom * std::max(boldness * drifts[j], checks.band_outside[j]);
+    checks.most_drift[j] =
+        std::max(kDriftHeadroom * boldness * drifts[j], kHeadroom * checks.band_outside[j]);
   }
   std::ranges::fill(checks.band_inside, 0);
   return checks;
