@@ -27,9 +27,9 @@ def test_init_then_check_draws_what_was_left_out(tmp_path):
     found = json.loads(inlier("check", config, "--json", "--report", tmp_path / "logs.html").stdout)
     assert (found["data"]["rows"], found["data"]["dropped"]) == (1999, {"spike": 1})
     page = (tmp_path / "logs.html").read_text()
-    assert page.count("</figure>") == 2
+    assert page.count('<svg class="chart"') == 2
     assert "Rows left out: spike (1)." in page
-    assert "T&lt;b&gt;.PV" in page
+    assert "T&#60;b&#62;.PV" in page
     assert "<i>" not in page
 
 

@@ -21,6 +21,7 @@ using data::Use;
 std::vector<data::Wanted> wanted_by(const DataOptions& options,
                                     const std::optional<std::string>& reward) {
   std::vector<data::Wanted> wanted;
+  wanted.reserve(options.variables().size() + 1);
   for (const VariableOptions& one : options.observations) wanted.push_back({one, Use::observation});
   for (const VariableOptions& one : options.disturbances) wanted.push_back({one, Use::disturbance});
   for (const VariableOptions& one : options.actions) wanted.push_back({one, Use::action});

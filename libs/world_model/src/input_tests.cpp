@@ -133,7 +133,7 @@ int dead_time_of(const Regression& regression, int column, int reach) {
   if (!(best - gains.front() > std::max(kBeyondChance, kClearShare * best))) return 0;
   const auto first =
       std::ranges::find_if(gains, [&](double gain) { return gain >= best - kWithinChance; });
-  const int delay = delays[std::max<std::ptrdiff_t>(first - gains.begin() - 1, 0)];
+  const int delay = delays[first - gains.begin()];
   return delay < kShortestDeadTime ? 0 : delay;
 }
 
