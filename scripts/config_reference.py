@@ -21,7 +21,7 @@ data; a run's `config.json` shows what was chosen. `inlier list` prints the same
 [running a job](running.md) has a complete config.
 """
 CATALOGS = {
-    "dynamics": ("World models", "`dynamics.kind` is `auto` by default."),
+    "dynamics": ("World models", "`dynamics.kind` is `lstm` by default."),
     "density": (
         "Densities",
         "`density.kind` is `kde` by default up to three dimensions, and `gmm` above.",

@@ -11,6 +11,7 @@ from tests.support.free_run import DelayedLag, config_for, fit, free_run_error
 from tests.support.program import REAL_LOGS, needs_real_logs, run
 
 RECORDS = REAL_LOGS / "records"
+AUTO = {"kind": "auto"}
 
 
 def tanks(seed, rows=1024):
@@ -30,7 +31,7 @@ def tanks(seed, rows=1024):
 
 
 def test_a_short_nonlinear_record_gets_a_model_that_is_better_than_the_lstm(tmp_path):
-    summary, chosen = fit(tmp_path / "auto", *tanks(2))
+    summary, chosen = fit(tmp_path / "auto", *tanks(2), dynamics=AUTO)
     _, lstm = fit(tmp_path / "lstm", *tanks(2), dynamics={"kind": "lstm"})
     assert summary["world_model"]["families"]["chosen"] == "nonlinear narx"
     assert chosen.window <= 50
@@ -44,7 +45,7 @@ def test_under_feedback_the_lstm_is_kept_bit_for_bit_and_the_gain_keeps_its_sign
         rows.append([level, -0.8 * level + 0.05 * rng.normal()])
         level = 0.9 * level + 0.5 * rows[-1][1] + 0.1 * rng.normal()
     log = np.hsplit(np.array(rows), 2)
-    summary, _ = fit(tmp_path / "auto", *log)
+    summary, _ = fit(tmp_path / "auto", *log, dynamics=AUTO)
     fit(tmp_path / "lstm", *log, dynamics={"kind": "lstm"})
     weights = [
         (tmp_path / kind / "run/dynamics.safetensors").read_bytes() for kind in ("auto", "lstm")
@@ -110,7 +111,7 @@ def simc_pi(dead_time, lag):
 @pytest.mark.parametrize(("dead_time", "lag"), [(120, 100)])
 def test_with_a_long_dead_time_the_policy_is_as_good_as_a_tuned_pi_loop(dead_time, lag, tmp_path):
     log = DelayedLag(dead_time, lag, seed=1).step_tests(8000)
-    run(config_for(tmp_path, *log), tmp_path / "run")
+    run(config_for(tmp_path, *log, dynamics=AUTO), tmp_path / "run")
     policy = torch.jit.load(tmp_path / "run/policy.pt")
     ours, theirs = (
         mean_error(DelayedLag(dead_time, lag, seed=2, level=35.0), control)
@@ -147,7 +148,7 @@ def record(name):
 def test_free_runs_on_measured_records(name, most, tmp_path):
     training, test = record(name)
     errors = [
-        free_run_error(fit(tmp_path / str(seed), *training, seed=seed)[1], *test)[0]
+        free_run_error(fit(tmp_path / str(seed), *training, seed=seed, dynamics=AUTO)[1], *test)[0]
         for seed in (1, 2, 3)
     ]
     print(f"{name}: {errors}")

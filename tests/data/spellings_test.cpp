@@ -40,8 +40,8 @@ TEST_F(Spellings, EveryLayoutGivesTheSameRows) {
            "time,x,u\n2,3.25,0\n1,2,1\n0,1234.5,-0.5\n",
            "x,u\n1234.5,'-0.5\n2,'+1\n3.25,0\n",
            "x,u\n1234.5 °C,-0.5%\n2 °C,1%\n3.25\u00a0°C,0%\n",
-           "Rig\t\nSamples\t1\t1\t\n***End***\t\t\t\nX_Value\tx\tu\tComment\n0\t1234.5\t-0."
-           "5\tnew\n1\t2\t1\n2\t3.25\t0\n",
+           ("Rig\t\nSamples\t1\t1\t\n***End***\t\t\t\nX_Value\tx\tu\tComment\n"
+            "0\t1234.5\t-0.5\tnew\n1\t2\t1\n2\t3.25\t0\n"),
            "time x u\n1/2/24 7:00 1234.5 -0.5\n1/2/24 7:01 2 1\n1/2/24 7:02 3.25 0\n",
        }) {
     SCOPED_TRACE(text);

@@ -108,17 +108,6 @@ def test_another_releases_result_is_named_and_its_unfinished_training_is_not_con
     assert stored(folder, "polish") == polish
 
 
-def test_a_release_whose_default_was_the_lstm_keeps_its_world_model_until_it_is_redone(folder):
-    fit = ["fit", folder / "config.json", "--out", folder / "old"]
-    inlier(*fit, '--set=dynamics={"kind": "lstm", "members": 2}', status=(0, 3))
-    (file,) = (folder / "old/checkpoints/dynamics").iterdir()
-    rewrite(file, b'"inlier.release":"', b"x")
-    fit.append('--set=dynamics={"members": 2}')
-    assert "dynamics" in reused(*fit)
-    assert "dynamics" not in reused(*fit, "--redo", "dynamics")
-    assert "families" in json.loads((folder / "old/summary.json").read_text())["world_model"]
-
-
 def test_a_state_that_does_not_fit_is_refused_and_its_redoing_loses_nothing(folder):
     policy = (folder / "run/policy.safetensors").read_bytes()
     rewrite(stored(folder, "agent"), b'"wind', b"ex")

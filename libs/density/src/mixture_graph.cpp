@@ -10,6 +10,9 @@ using graph::Value;
 
 // Keeps the square of an offset finite.
 constexpr double kFarthest = 1e12;
+// Far enough for a log density to reach its floor.
+constexpr double kFarthestScored = 1e15;
+constexpr double kLargestDistance = 1e37;
 
 // The Cholesky factor of a unit's covariance and floor.
 Eigen::MatrixXd root(const Mixture& mixture, const Gaussian& unit) {
@@ -57,11 +60,11 @@ Value whitening_of(graph::Graph& graph, const std::string& name, int j) {
 }
 
 // [d, K]: the point's whitened offset from each unit. Units lie along a row, which is the long way.
-Value whitened(Value point, const std::string& name) {
+Value whitened(Value point, const std::string& name, double farthest = kFarthest) {
   graph::Graph& graph = point.graph();
   const Value means = graph.weight(name + "_means").transposed();
   const std::vector<double> periods = graph.numbers(name + "_periods");
-  const Value near = clamp(point, -kFarthest, kFarthest);
+  const Value near = clamp(point, -farthest, farthest);
   const auto share_of = [&](int j) {
     return wrapped(near.col(j) - means.row(j), {periods.at(j)}) * whitening_of(graph, name, j);
   };
@@ -79,7 +82,8 @@ Archive log_density_weights(const Mixture& mixture, const std::string& name) {
 }
 
 Value describe_log_density(Value point, const std::string& name) {
-  const Value distances = column_sums(square(whitened(point, name)));
+  const Value distances =
+      min(column_sums(square(whitened(point, name, kFarthestScored))), kLargestDistance);
   return log_sum_exp(point.graph().weight(name + "_log_peaks") - distances * 0.5);
 }
 

@@ -1,7 +1,6 @@
 #include "inlier/pipeline/config.hpp"
 
 #include "inlier/core/files.hpp"
-#include "inlier/world_model/register.hpp"
 
 namespace inlier {
 namespace {
@@ -28,7 +27,7 @@ Spec named_columns(const DataOptions& data) {
   return named;
 }
 
-void read_offline_keys(Keys& key, const Json& json, Config& config, const Registry& registry) {
+void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   key.section("data", config.data);
   const Spec named = named_columns(config.data);
   config.task.keys(key, named);
@@ -37,11 +36,8 @@ void read_offline_keys(Keys& key, const Json& json, Config& config, const Regist
     config.density = registry.densities.read(inner, default_density_kind(config.region, named));
   });
   key.section("penalty", config.penalty);
-  const Json dynamics = json.contains("dynamics") ? json["dynamics"] : Json();
-  config.dynamics_kind_is_given = dynamics.contains("kind") && !dynamics["kind"].is_null();
-  const std::string family = default_world_model_kind(dynamics);
   section(key, "dynamics",
-          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, family); });
+          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, "lstm"); });
   key.section("rollouts", config.rollouts);
   key.section("polish", config.polish);
 }
@@ -79,7 +75,7 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
     }
     section(key, "env", [&](Keys& inner) { env = registry.environments.read(inner, ""); });
   } else {
-    read_offline_keys(key, json, *this, registry);
+    read_offline_keys(key, *this, registry);
   }
   section(key, "agent", [&](Keys& inner) { agent = registry.agents.read(inner, "sac"); });
   discount = agent.discount;

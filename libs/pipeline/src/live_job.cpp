@@ -54,7 +54,7 @@ Supervisor::Plan read_plan(const fs::path& file, const LivePlant& plant) {
   for (const LivePlant::Action& action : plant.actions)
     options.observations.push_back({action.name, action.name});
   options.actions = {options.observations.front()};
-  const Logs logs = read_logs(options, fs::current_path());
+  const Logs logs = read_logs(options, fs::current_path(), std::nullopt, Purpose::replay);
   if (!logs.dropped.empty()) {
     const auto& [reason, count] = *logs.dropped.begin();
     throw InputError(

@@ -5,7 +5,6 @@
 #include "inlier/verdict/goal_check.hpp"
 #include "inlier/verdict/model_checks.hpp"
 #include "inlier/world_model/auto_family.hpp"
-#include "inlier/world_model/register.hpp"
 
 namespace inlier {
 namespace {
@@ -46,12 +45,7 @@ std::string ModelStages::fit_dynamics() {
     fit({});
     key = key_of(with_code({*given, models_.window()}, built_in));
   } else {
-    Json inputs = with_code({logs_.inputs, config_.resolved["dynamics"]}, built_in);
-    if (!config_.dynamics_kind_is_given) {
-      Json former = inputs;
-      former[1]["kind"] = kFormerDefaultKind;
-      inputs = writer_.stages.or_as_released("dynamics", inputs, former);
-    }
+    const Json inputs = with_code({logs_.inputs, config_.resolved["dynamics"]}, built_in);
     key = writer_.stages.run("dynamics", inputs, fitted, fit);
     // Its code goes on running in the later stages, and may have changed although its fit has not.
     if (!built_in) key = key_of(with_code(key, built_in));

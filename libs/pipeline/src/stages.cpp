@@ -62,19 +62,6 @@ fs::path Stages::file_of(const std::string& stage, const Json& inputs) const {
   return folder_ / stage / (key + ".safetensors");
 }
 
-Json Stages::or_as_released(const std::string& stage, Json inputs, Json former) const {
-  const fs::path file = file_of(stage, former);
-  if (std::ranges::count(session_.redo, stage) > 0 || fs::exists(file_of(stage, inputs)) ||
-      !fs::exists(file)) {
-    return inputs;
-  }
-  try {
-    return Archive::load(file).texts[kReleaseKey] == INLIER_VERSION ? inputs : former;
-  } catch (const InputError&) {
-    return inputs;
-  }
-}
-
 std::string Stages::find_or_make(const std::string& stage, const Json& inputs, const Make& make,
                                  const Restore& restore) {
   const fs::path file = file_of(stage, inputs);

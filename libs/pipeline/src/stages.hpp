@@ -40,10 +40,6 @@ class Stages {
         [&](const Archive& archive) { Checkpoint::restore(result, archive); });
   }
 
-  /// `inputs`, unless nothing is kept for them and another release kept a result for `former`. So
-  /// a new default does not take a finished run's stage from it.
-  [[nodiscard]] Json or_as_released(const std::string& stage, Json inputs, Json former) const;
-
   /// Charges the time since the last lap to `stage`.
   void lap(const std::string& stage);
   [[nodiscard]] const Json& seconds() const { return seconds_; }

@@ -1,7 +1,5 @@
 #include "inlier/world_model/register.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "inlier/world_model/auto_family.hpp"
 #include "inlier/world_model/lstm_family.hpp"
 #include "inlier/world_model/narx_family.hpp"
@@ -17,14 +15,6 @@ void register_world_models(Registry& registry) {
   registry.world_models.add<LstmFamily>("lstm",
                                         "A linear model of the window, corrected by an LSTM");
   registry.world_models.add<ScriptModel>("torchscript", "A model of your own, from a file");
-}
-
-std::string default_world_model_kind(const Json& given) {
-  if (!given.is_object()) return "auto";
-  for (const auto& [name, value] : given.items()) {
-    if (name != "members" && !value.is_null()) return "lstm";
-  }
-  return "auto";
 }
 
 }  // namespace inlier

@@ -48,7 +48,6 @@ struct Config {
   Registry::Densities::Recipe density;
   PenaltyOptions penalty;
   Registry::WorldModels::Recipe dynamics;
-  bool dynamics_kind_is_given = false;
   RolloutOptions rollouts;
   Polish::Options polish;
 };
