@@ -97,7 +97,7 @@ def test_the_tank_the_bell_and_the_lag_keep_the_contracts(own_kinds):
 
 
 def test_outside_kinds_reach_every_target_and_follow_their_program(own_kinds, tmp_path):
-    config = process_config(tmp_path, "four-tanks", 6)
+    config = process_config(tmp_path, "two-heaters", 6)
     kinds = {"density": {"kind": "bell"}, "dynamics": {"kind": "lag"}, "agent.updates": 300}
     job = ["run", config, "--out", tmp_path / "run", *as_options(kinds | {"polish.updates": 4})]
     call(own_kinds, *job, status=(0, 3))

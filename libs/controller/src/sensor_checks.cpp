@@ -12,7 +12,9 @@ namespace {
 using graph::Value;
 
 constexpr double kLivelyGrains = 2.5;  // A coarse sensor creeps to rest one grain at a time.
-constexpr double kPaceKept = 0.25;     // Of the changes before the last one.
+// A reading that wanders within its noise is likelier to be alive than one that repeats.
+constexpr double kWanderingWeight = 0.7;
+constexpr double kPaceKept = 0.25;  // Of the changes before the last one.
 // Flicker is the share of steps whose change undoes the one before, as noise does. A simulator
 // without noise has none, and may come to rest exactly, whatever its logs were like.
 constexpr double kFlickerRate = 1.0 / 64;
@@ -141,7 +143,8 @@ SensorChecks::Judged SensorChecks::judge(Value readings, Value last_row, Value m
   std::vector<double> least_bias = most_bias;
   for (double& bound : least_bias) bound = -bound;
   now.bias = clamp(learned, least_bias, most_bias);
-  const Value stuck = frozen || (abs(now.drift) > most_drift);
+  const Value evidence = abs(now.drift) * where(repeated, 1.0, kWanderingWeight);
+  const Value stuck = frozen || (evidence > most_drift);
 
   // A reading stays failed for as long as it stands where it failed.
   const Value fresh = where(jumped, kMissing + kImplausible, stuck * (kMissing + kStuck));

@@ -14,8 +14,9 @@ namespace {
 
 // Each test allows this many times the most that the logs show.
 constexpr double kHeadroom = 3;
-constexpr double kDriftHeadroom =
-    2.5;                            // Less, since the plant runs off by as much before the alarm.
+// Less, since the plant runs off by as much before the alarm.
+constexpr double kDriftHeadroom = 2.5;
+constexpr double kNoiseBand = 1.2;  // Of a usual step.
 constexpr double kLeastJump = 0.1;  // Of the logged range: gentle logs understate what is possible.
 constexpr double kLeastPatience = 16;
 constexpr double kFewRepeats = 0.25;
@@ -230,6 +231,7 @@ SensorChecks SensorChecks::fit(const Dataset& logs,
   const Spec& spec = logs.spec;
   const Response response(logs);
   SensorChecks checks{.spec = spec, .response = response.weights.cast<float>()};
+  std::vector<double> largest_steps;
   for (int j = 0; j < spec.measured_size(); ++j) {
     const Variable& column = spec.column(j);
     const bool observed = j < spec.observation_size();
@@ -242,7 +244,10 @@ SensorChecks SensorChecks::fit(const Dataset& logs,
             ? kNever
             : std::max(kHeadroom * movement.largest, kLeastJump * (column.high - column.low)));
     checks.band_inside.push_back(movement.usual);
-    checks.band_outside.push_back(movement.largest);
+    // Wide enough for a sensor's noise, and narrow enough for a live plant to leave it.
+    checks.band_outside.push_back(
+        std::min(movement.largest, std::max(kNoiseBand * movement.usual, movement.grain)));
+    largest_steps.push_back(movement.largest);
     checks.grain.push_back(movement.grain);
     checks.patience.push_back(movement.patience());
     checks.patience_at_ends.push_back(
@@ -265,7 +270,7 @@ SensorChecks SensorChecks::fit(const Dataset& logs,
     // A policy may swing the actions further than the logs did.
     const double boldness = std::max(1.0, response.authority(spec, j) / speeds[j]);
     checks.most_drift[j] =
-        std::max(kDriftHeadroom * boldness * drifts[j], kHeadroom * checks.band_outside[j]);
+        std::max(kDriftHeadroom * boldness * drifts[j], kHeadroom * largest_steps[j]);
   }
   std::ranges::fill(checks.band_inside, 0);
   return checks;
