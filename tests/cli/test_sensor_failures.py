@@ -145,10 +145,7 @@ def test_a_healthy_plant_raises_under_one_false_alarm_in_100_000_steps(plant):
         rng = np.random.default_rng(1)
         healthy.room += rng.uniform(-5, 5, (lanes, 1))
         healthy.gain *= rng.uniform(0.85, 1.15, (lanes, 1))
-    truths, _, alarms = drive(folder, healthy, steps)
-    failed = alarms & MISSING
-    if name == "reactor":  # The clone lets a few run away, and those are not healthy.
-        failed = failed[~np.logical_or.accumulate(healthy.ruined(truths))]
+    failed = drive(folder, healthy, steps)[2] & MISSING
     print(name, failed.sum(), "of", failed.size)
     assert failed.mean() < 1e-5
 
