@@ -1,4 +1,4 @@
-"""Writes docs/config.md from the keys that the program declares.
+"""Writes docs/reference/config.md from the keys that the program declares.
 
 usage: config_reference.py INLIER PAGE
 """
@@ -18,7 +18,7 @@ INTRODUCTION = """\
 A config is JSON with comments, and its paths are relative to it. `agent.batch` stands for
 `{"agent": {"batch": ...}}`. An empty default means none, or that the value is chosen from the
 data; a run's `config.json` shows what was chosen. `inlier list` prints the same keys, and
-[running a job](running.md) has a complete config.
+[running a job](commands.md) has a complete config.
 """
 CATALOGS = {
     "dynamics": ("World models", "`dynamics.kind` is `lstm` by default."),

@@ -18,7 +18,7 @@ def load_extension() -> str:
     except ImportError as error:
         raise ImportError(
             f"{error}. inlier needs the versions of conda-forge's libraries, and of torch, that it "
-            "was built with. Install those, or build it again here: see docs/python.md."
+            "was built with. Install those, or build it again here: see docs/guides/python.md."
         ) from error
     if torch and not torch.__version__.startswith(f"{native.torch_version}."):
         raise ImportError(

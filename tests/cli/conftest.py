@@ -43,7 +43,9 @@ def heater_run(tmp_path_factory):
 def tutorial(tmp_path_factory):
     """The folder in which every command of the tutorial ran, and what they printed."""
     folder = tmp_path_factory.mktemp("tutorial")
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```sh\n(.*?)```", (ROOT / "docs/start/tutorial.md").read_text(), re.DOTALL
+    )
     result = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", "".join(blocks)],
         cwd=folder,

@@ -1,4 +1,4 @@
-"""Past a limit of docs/limits.md the program exits with 2, in little time and memory.
+"""Past a limit of docs/reference/limits.md the program exits with 2, in little time and memory.
 
 The limits on rows, lines and arrays are tested beside the reader, in tests/data."""
 

@@ -15,7 +15,7 @@ from tests.support.real_logs import REAL
 
 AHEAD = 20
 LAGS = (1, 2, 4, 8, 16, 32)
-STILL_BEHIND = ("pendulum", "store")  # See docs/plants.md.
+STILL_BEHIND = ("pendulum", "store")  # See docs/evidence/benchmarks.md.
 
 
 def tables(name):

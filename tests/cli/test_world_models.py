@@ -122,7 +122,7 @@ def test_with_a_long_dead_time_the_policy_is_as_good_as_a_tuned_pi_loop(dead_tim
 
 
 def record(name):
-    """Observations and actions to fit on, and to test on. Credit: see docs/world-models.md."""
+    """Observations and actions to fit on, and to test on. Credit: docs/method/world-models.md."""
     if name == "EMPS":
         files = (loadmat(RECORDS / file) for file in ("DATA_EMPS.mat", "DATA_EMPS_PULSES.mat"))
         return [(file["qm"], file["vir"]) for file in files]

@@ -1,4 +1,4 @@
-// Prints the tables of docs/region.md.
+// Prints the tables of docs/method/region.md.
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-"""The figures of docs/gmm-q.md, on seeds that no tuning used. `--full -s` prints them."""
+"""The figures of docs/evidence/gmm-q.md, on seeds that no tuning used. `--full -s` prints them."""
 
 import json
 import math

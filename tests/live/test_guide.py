@@ -40,7 +40,7 @@ def test_a_whole_plan_plays_on_the_served_plant(tmp_path, board):
 
 @pytest.mark.full
 def test_the_guide_ends_in_control_at_the_set_point(tmp_path):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/live.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guides/live.md").read_text(), re.DOTALL)
     with (tmp_path / "said.txt").open("w") as said:
         guide = subprocess.Popen(
             ["bash", "-euo", "pipefail", "-c", "trap 'kill 0' ERR\n" + "".join(blocks)],

@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md, built against the installed package."""
+"""The examples of docs/developing/extending.md, built against the installed package."""
 
 import json
 import re
@@ -34,7 +34,9 @@ def test_the_guides_code_is_the_examples_code():
         return re.sub(r"(?m)^ +", "", text)
 
     sources = [flush_left(path.read_text()) for path in ROOT.glob("examples/*/*pp")]
-    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
+    blocks = re.findall(
+        r"```cpp\n(.*?)```", (ROOT / "docs/developing/extending.md").read_text(), re.S
+    )
     assert len(blocks) >= 3
     for block in blocks:
         assert any(flush_left(block) in source for source in sources), block

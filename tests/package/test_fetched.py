@@ -1,4 +1,4 @@
-"""The FetchContent project of docs/installing.md, on a git repository of the working files."""
+"""The FetchContent project of docs/start/installing.md, on a git repository of this tree."""
 
 import re
 import shutil
@@ -24,7 +24,9 @@ def url(tmp_path_factory):
 
 def fetch_and_build(url, folder, source, library, *options):
     """Returns the program, with the fetched sources gone."""
-    blocks = re.findall(r"```cmake\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.S)
+    blocks = re.findall(
+        r"```cmake\n(.*?)```", (ROOT / "docs/start/installing.md").read_text(), re.S
+    )
     [project] = [block for block in blocks if "FetchContent_Declare" in block]
     project = project.replace("REPOSITORY URL", f"REPOSITORY {url}")
     (folder / "CMakeLists.txt").write_text(project.replace("inlier::cli", library))

@@ -7,7 +7,7 @@ import pytest
 from scripts.config_reference import reference
 from tests.support.program import BIN, ROOT, inlier
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("models/*.md")])
 
 
 def prose_of(page):
@@ -20,7 +20,7 @@ def anchors_of(page):
 
 
 def test_the_config_reference_is_the_registrys():
-    page = (ROOT / "docs/config.md").read_text()
+    page = (ROOT / "docs/reference/config.md").read_text()
     assert page == reference(BIN / "inlier"), "the keys have changed: run ./run reference"
     listed = re.findall(r"(?m)^    (\S+) ", inlier("list").stdout)
     assert sorted(re.findall(r"(?m)^\| `(.*?)`", page)) == sorted(listed)
@@ -28,7 +28,7 @@ def test_the_config_reference_is_the_registrys():
 
 
 def test_the_architecture_names_every_library():
-    rows = re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text())
+    rows = re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/developing/architecture.md").read_text())
     assert {path.name for path in (ROOT / "libs").iterdir()} <= set(rows)
 
 

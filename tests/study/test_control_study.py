@@ -1,4 +1,4 @@
-"""The claims of docs/control.md."""
+"""The claims of docs/guides/task.md."""
 
 import pytest
 

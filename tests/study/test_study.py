@@ -1,4 +1,4 @@
-"""The claims of docs/plants.md."""
+"""The claims of docs/evidence/benchmarks.md."""
 
 import pytest
 

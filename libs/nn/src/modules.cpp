@@ -98,7 +98,7 @@ void prepare(const Hardware& hardware) {
   if (hardware.device == "cuda" && !at::hasCUDA()) {
     throw InputError(
         "--device cuda: no GPU can be used, because this LibTorch was built without CUDA or finds "
-        "no device. Leave the option out, or see docs/performance.md for a CUDA build.");
+        "no device. Leave the option out, or see docs/evidence/speed.md for a CUDA build.");
   }
 }
 
