@@ -58,3 +58,10 @@ enter_environment() {
   export PATH="$prefix/bin:$PATH" CONDA_PREFIX="$prefix" PYTHONNOUSERSITE=1
   export CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1
 }
+
+# Installs a dependency group of pyproject.toml in place. These tools are not in environment.yml,
+# because a new environment starts with a cold compiler cache.
+install_tools() (
+  lock "$cache/.lock"
+  python -m pip install --quiet --root-user-action=ignore --group "$root/pyproject.toml:$1" >&2
+)

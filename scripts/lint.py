@@ -1,14 +1,11 @@
 """Runs every formatter and linter over the project, or over the files named."""
 
 import argparse
-import json
-import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BUILD = Path("build/release")
+from scripts.tidy import tidy
 
 
 def project_files() -> list[str]:
@@ -22,14 +19,6 @@ def passes(command: list[str]) -> bool:
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
     return result.returncode == 0
-
-
-def tidy_commands(files: list[str]) -> list[list[str]]:
-    entries = json.loads((BUILD / "compile_commands.json").read_text())
-    compiled = {Path(entry["file"]).resolve() for entry in entries}
-    sources = [name for name in files if Path(name).resolve() in compiled]
-    tidy = ["clang-tidy", "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option"]
-    return [[*tidy, name] for name in sources]
 
 
 def main() -> int:
@@ -57,8 +46,7 @@ def main() -> int:
         ]
     results = [passes(tool + names) for tool, names in tools if names]
     if not arguments.fix:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            results += pool.map(passes, tidy_commands(cpp))
+        results += tidy(cpp, Path("build/release"))
     print(f"lint: {sum(results)} of {len(results)} checks are clean")
     return 0 if all(results) else 1
 

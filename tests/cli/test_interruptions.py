@@ -134,6 +134,7 @@ def press_ctrl_c(request):
     return press
 
 
+@pytest.mark.alone
 def test_ctrl_c_saves_in_every_stage_that_trains(left_alone, small_config, tmp_path, press_ctrl_c):
     folder = tmp_path / "run"
     for stage in ("dynamics", "clone", "agent", "polish"):

@@ -101,7 +101,8 @@ def world_model(module, log):
 
 
 @needs_real_logs
-@pytest.mark.parametrize("name", [pytest.param("heater", marks=pytest.mark.full), *REAL])
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["heater", *REAL])
 def test_held_out_forecasts_are_no_worse_than_the_best_linear_models(name, tmp_path):
     config = write_config(tmp_path, REAL[name]) if name in REAL else heater_config(tmp_path)
     run(config, tmp_path / "run", {"agent.kind": "bc"})

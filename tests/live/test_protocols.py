@@ -137,6 +137,7 @@ def test_it_outlasts_a_stalled_and_a_killed_server(rig, rough_run):
     assert rig.tags["Active"] == 0 and rig.tags["Q1.Applied"] == rig.tags["Q1.Base"]
 
 
+@pytest.mark.alone
 @on_one_protocol
 def test_a_stalled_runner_leaves_steps_out_and_starts_again_in_standby(rig, rough_run):
     link = rig.link | {"interval": 0.1, "timeout": 0.09, "simulation_step": None}

@@ -57,9 +57,8 @@ def test_td3_keeps_the_contracts(td3):
     assert "Did you mean 'td3'" in call(td3, "contracts", "tdd3", status=(2,)).stderr
 
 
-@pytest.mark.parametrize(
-    "seed", [11, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(12, 16))]
-)
+@pytest.mark.full
+@pytest.mark.parametrize("seed", range(11, 16))
 def test_td3_learns_the_pendulum(td3, tmp_path, seed):
     summary = run_job(td3, TD3_CONFIG, tmp_path, "--set", f"seed={seed}")
     score = score_on_gymnasium(tmp_path / "policy.pt", starts=200)

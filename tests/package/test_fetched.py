@@ -11,6 +11,8 @@ from tests.package.outside import cmake, configure
 from tests.support.plants import score_on_gymnasium
 from tests.support.program import ROOT
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
@@ -50,7 +52,6 @@ def test_the_density_library_builds_without_libtorch(url, tmp_path):
     outside.assert_estimates_the_normal_density_without_libtorch(program)
 
 
-@pytest.mark.full
 def test_the_whole_program_learns_the_pendulum_from_logs(url, tmp_path):
     program = fetch_and_build(url, tmp_path, "apps/inlier/main.cpp", "inlier::cli")
     config = outside.pendulum_logs(program, tmp_path, episodes=2000)
