@@ -1,4 +1,4 @@
-find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 3 REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
@@ -9,16 +9,10 @@ target_compile_definitions(inlier_python PRIVATE INLIER_VERSION="${PROJECT_VERSI
 target_compile_options(inlier_python PRIVATE -O1)  # Builds faster, and the work is elsewhere.
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/inlier)
-set_target_properties(inlier_python PROPERTIES
-  OUTPUT_NAME _native
-  LIBRARY_OUTPUT_DIRECTORY ${package}
-  INSTALL_RPATH "$ORIGIN/../../..")  # From site-packages/inlier to the environment's lib.
+set_target_properties(inlier_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 
-if(SKBUILD)
-  install(TARGETS inlier_python DESTINATION inlier COMPONENT python)
-  install(FILES inlier.pth DESTINATION . COMPONENT python)
-  return()
-endif()
+# A wheel has a C++ runtime of its own, so it must share no pybind11 state with torch's module.
+target_compile_definitions(inlier_python PRIVATE PYBIND11_COMPILER_TYPE="inlier")
 
 # Links make the build folder a package that imports in place.
 file(MAKE_DIRECTORY ${package})

@@ -51,6 +51,23 @@ create_environment() (
 # Named after the file's contents, so that an edit makes a new one and checkouts can share them.
 environment_for() { echo "$cache/env-$(cksum <"$1" | cut -d ' ' -f 1)"; }
 
+# Prints the prefix of an environment that has the conda-forge packages named.
+environment_with() {
+  local file folder
+  file=$(mktemp --suffix=.yml)
+  printf 'channels: [conda-forge, nodefaults]\ndependencies:\n' >"$file"
+  printf '  - %s\n' "$@" >>"$file"
+  folder=$(environment_for "$file")
+  create_environment "$folder" "$file" && rm "$file" && echo "$folder"
+}
+
+# Prints NAME=VERSION for the package $1 of the environment that was entered.
+pinned() {
+  local records=("$prefix/conda-meta/$1"-[0-9]*.json)
+  local rest=${records[0]##*/"$1"-}
+  echo "$1=${rest%%-*}"
+}
+
 enter_environment() {
   local file=${INLIER_ENVIRONMENT:-$root/environment.yml}
   prefix=$(environment_for "$file")

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-type Floats = NDArray[np.float32]
-type Doubles = NDArray[np.float64]
-type Ranges = Sequence[tuple[str, float, float]]
-type OpenPlant = Callable[[str, str], HostedPlant]
-type Unit = tuple[float, Doubles, Doubles]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ranges = Sequence[tuple[str, float, float]]
+OpenPlant = Callable[[str, str], HostedPlant]
+Unit = tuple[float, Doubles, Doubles]
 
 version: str
-torch_version: str
 
 class HostedPlant:
     def __init__(
@@ -42,11 +41,13 @@ class Session:
         device: str,
         redo: Sequence[str],
         checkpoint_seconds: float,
-        progress: bool,
+        prints: bool,
         before_stage: Callable[[Path], None] | None,
         /,
     ) -> None: ...
     def stop(self) -> None: ...
+    def progress(self) -> list[tuple[str, int, int, str]]:
+        """A stage, the work done, its total and a detail; or a note, which has only the last."""
     def check(self, config: Config, /) -> str: ...
     def fit(self, config: Config, out: Path, /) -> str: ...
     def run(self, config: Config, out: Path, /) -> str: ...

@@ -19,8 +19,8 @@ from inlier.errors import InputError
 if TYPE_CHECKING:
     from inlier.gymnasium_plant import GymnasiumPlant
 
-type PathLike = str | os.PathLike[str]
-type ConfigLike = Mapping[str, Any] | PathLike
+PathLike = str | os.PathLike[str]
+ConfigLike = Mapping[str, Any] | PathLike
 
 MOST_LEVELS = 64
 

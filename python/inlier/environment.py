@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from inlier import _native
 from inlier.errors import InputError
 
-type Floats = NDArray[np.float32]
+Floats = NDArray[np.float32]
 
 # The world model holds its predictions within the logged range, widened by this share each way.
 SLACK = 0.25

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-type Doubles = NDArray[np.float64]
-type Seed = int | np.random.RandomState | None
+Doubles = NDArray[np.float64]
+Seed = int | np.random.RandomState | None
 
 FARTHEST = 1e18  # Its square still fits in a float32.
 

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from inlier import _native
 from inlier.errors import Error, InputError
 
-type Env = gymnasium.Env[Any, Any]
-type Step = tuple[list[float], float, bool, bool]
+Env = gymnasium.Env[Any, Any]
+Step = tuple[list[float], float, bool, bool]
 
 MOST_VALUES = {"observation": 2048, "action": 256}
 LARGEST = 1e30  # Past it, sums would overflow float32.

@@ -3,12 +3,15 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+T = TypeVar("T")
 
 POLL_SECONDS = 0.1
 CHECKPOINT_SECONDS = 2
 
 
-def interruptible[T](
+def interruptible(
     work: Callable[[threading.Event], T],
     stop: Callable[[], None] = lambda: None,
     watch: Callable[[], None] = lambda: None,

@@ -13,10 +13,11 @@ from inlier import _native
 from inlier.config import Config, ConfigLike, PathLike, reading, require_count
 from inlier.errors import InputError
 from inlier.interruption import interruptible
+from inlier.notebook import ProgressPanel, in_notebook
 from inlier.runs import Run
 
-type Device = Literal["cpu", "cuda"]
-type Stage = Literal["dynamics", "density", "outcomes", "clone", "agent", "polish"]
+Device = Literal["cpu", "cuda"]
+Stage = Literal["dynamics", "density", "outcomes", "clone", "agent", "polish"]
 
 MOST_THREADS = 1024
 DEFAULT_THREADS = min(len(os.sched_getaffinity(0)), 8)
@@ -31,7 +32,7 @@ class Options(TypedDict, total=False):
     """Stages to compute again although their inputs are unchanged."""
     checkpoint_seconds: float
     progress: bool
-    """Whether to write progress and the verdict to standard error."""
+    """Whether to show progress and the verdict, on standard error or in a notebook's cell."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +46,7 @@ class Session:
     def __post_init__(self) -> None:
         require_count("threads", self.threads, MOST_THREADS)
         for key, values, kind in ("device", [self.device], Device), ("redo", self.stages, Stage):
-            known = get_args(kind.__value__)
+            known = get_args(kind)
             for value in values:
                 if value not in known:
                     raise InputError(f"{key}: expected {', '.join(known)}, but found {value!r}.")
@@ -62,23 +63,27 @@ class Session:
         watch: Callable[[], None] = lambda: None,
     ) -> dict[str, Any]:
         """Returns the summary."""
+        panel = ProgressPanel() if self.progress and in_notebook() else None
+        prints = self.progress and not panel
         session = _native.Session(
-            self.threads,
-            self.device,
-            self.stages,
-            self.checkpoint_seconds,
-            self.progress,
-            before_stage,
+            self.threads, self.device, self.stages, self.checkpoint_seconds, prints, before_stage
         )
+
+        def look() -> None:
+            watch()
+            if panel:
+                panel.show(session.progress())
+
         text = interruptible(
-            lambda abandoned: job(session, config.parsed(abandoned)), session.stop, watch
+            lambda abandoned: job(session, config.parsed(abandoned)), session.stop, look
         )
         summary: dict[str, Any] = json.loads(text)
-        if self.progress:
-            verdict = summary["verdict"]
-            print(
-                f"Verdict: {verdict['status']}", *verdict["reasons"], sep="\n  - ", file=sys.stderr
-            )
+        verdict = summary["verdict"]
+        closing = "\n  - ".join([f"Verdict: {verdict['status']}", *verdict["reasons"]])
+        if panel:
+            panel.show(session.progress(), closing)
+        elif prints:
+            print(closing, file=sys.stderr)
         return summary
 
 

@@ -9,6 +9,7 @@ from inlier import _native
 from inlier.config import PathLike, plant_opener, read_env, require_count
 from inlier.errors import InputError
 from inlier.interruption import interruptible
+from inlier.notebook import framed
 from inlier.policy import Policy
 
 if TYPE_CHECKING:
@@ -33,6 +34,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<inlier.Run in {self.folder}>"
+
+    def _repr_html_(self) -> str | None:
+        """The report, in a notebook."""
+        page = self.folder / "report.html"
+        return framed(page) if page.is_file() and self._stamp_now() == self._stamp else None
 
     def __reduce__(self) -> tuple[type["Run"], tuple[Path]]:
         self._require_unchanged()

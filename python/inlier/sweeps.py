@@ -20,7 +20,7 @@ from inlier.runs import Run
 from inlier.sweep_table import Sweep, as_text, summarise
 from inlier.sweep_task import Task, locks_of
 
-type Metric = str | Callable[[Run], float]
+Metric = str | Callable[[Run], float]
 
 MOST_RUNS = 4096
 RETURN = "score.policy.return.mean"

@@ -5,14 +5,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
-#include <torch/headeronly/version.h>  // Macros only.
-
-#include <atomic>
 
 #include "batch_controller.hpp"
 #include "hosted_plant.hpp"
 #include "inlier/cli/cli.hpp"
-#include "inlier/cli/progress.hpp"
 #include "inlier/core/files.hpp"
 #include "inlier/data/logs.hpp"
 #include "inlier/density/kde.hpp"
@@ -26,6 +22,7 @@
 #include "simulated_plant.hpp"
 #include "single_lane.hpp"
 #include "sweep_page.hpp"
+#include "watched_session.hpp"
 
 namespace inlier::python {
 namespace {
@@ -54,25 +51,6 @@ void translate(std::exception_ptr thrown) {
     set_error("Error", error);
   }
 }
-
-/// A Session that another thread can stop.
-struct StoppableSession {
-  Session session;
-  bool progress = false;
-  std::atomic<bool> stopped = false;
-
-  template <Json (*Job)(const Config&, const fs::path&, const Session&)>
-  std::string perform(const Config& config, const fs::path& out) const {
-    cli::ProgressDisplay display;
-    Session shown = session;
-    shown.on_progress = [&](std::string_view stage, const Progress& done, std::string_view detail) {
-      if (progress) display.update(stage, done, detail);
-      if (stopped) throw Interrupted();
-    };
-    if (progress) shown.on_note = [&](Text note) { display.note(note); };
-    return to_text(Job(config, out, shown));
-  }
-};
 
 void bind_configs(py::module_& module) {
   py::class_<HostedPlant>(module, "HostedPlant")
@@ -116,24 +94,25 @@ void bind_jobs(py::module_& module) {
         return status;
       },
       WithoutGil());
-  py::class_<StoppableSession>(module, "Session")
+  py::class_<WatchedSession>(module, "Session")
       .def(py::init([](int threads, Text device, const Texts& redo, double checkpoint_seconds,
-                       bool progress, const decltype(Session::before_stage)& before_stage) {
-        return std::make_unique<StoppableSession>(Session{.hardware = {threads, device},
-                                                          .redo = redo,
-                                                          .checkpoint_seconds = checkpoint_seconds,
-                                                          .before_stage = before_stage},
-                                                  progress);
+                       bool prints, const decltype(Session::before_stage)& before_stage) {
+        return std::make_unique<WatchedSession>(Session{.hardware = {threads, device},
+                                                        .redo = redo,
+                                                        .checkpoint_seconds = checkpoint_seconds,
+                                                        .before_stage = before_stage},
+                                                prints);
       }))
-      .def("stop", [](StoppableSession& self) { self.stopped = true; })
+      .def("stop", &WatchedSession::stop)
+      .def("progress", &WatchedSession::progress)
       .def(
           "check",
-          [](const StoppableSession& self, const Config& config) {
-            return to_text(check(config, self.session));
+          [](const WatchedSession& self, const Config& config) {
+            return to_text(check(config, self.session()));
           },
           WithoutGil())
-      .def("fit", &StoppableSession::perform<fit>, WithoutGil())
-      .def("run", &StoppableSession::perform<run>, WithoutGil());
+      .def("fit", &WatchedSession::perform<fit>, WithoutGil())
+      .def("run", &WatchedSession::perform<run>, WithoutGil());
   module.def(
       "evaluate",
       [](const fs::path& folder, Text env, int episodes, std::int64_t seed, Text count,
@@ -318,7 +297,6 @@ PYBIND11_MODULE(_native, module) {
   using namespace inlier::python;
   py::register_local_exception_translator(translate);
   module.attr("version") = INLIER_VERSION;
-  module.attr("torch_version") = fmt::format("{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR);
   bind_configs(module);
   bind_jobs(module);
   bind_finished_runs(module);

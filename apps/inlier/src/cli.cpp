@@ -55,9 +55,15 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   Command chosen;
   const char* const env_help = "A built-in plant: its kind, or a JSON object like a config's env";
 
+  JobArguments demo{.out = "inlier-demo"};
+  CLI::App* command = add(app, chosen, "demo", "Log a pendulum, and learn to control it from that",
+                          [&] { return demo_command(demo.out, demo.hardware, registry); });
+  command->add_option("DIR", demo.out, "The folder for its logs, config and run");
+  add_threads(command, demo.hardware.threads);
+
   std::vector<std::filesystem::path> logs;
   DataOptions given;
-  CLI::App* command = add(app, chosen, "init", "Print a starting config from a log's columns", [&] {
+  command = add(app, chosen, "init", "Print a starting config from a log's columns", [&] {
     fmt::print("{}", draft_config(logs, given));
     return 0;
   });

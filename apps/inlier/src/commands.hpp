@@ -26,6 +26,8 @@ int check_command(const JobArguments& arguments, const Registry& registry);
 int fit_command(const JobArguments& arguments, const Registry& registry);
 int run_command(const JobArguments& arguments, const Registry& registry);
 
+int demo_command(const std::string& folder, const Hardware& hardware, const Registry& registry);
+
 struct CollectArguments {
   std::string env;
   std::int64_t episodes = 100;

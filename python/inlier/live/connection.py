@@ -4,10 +4,13 @@ import asyncio
 import contextlib
 import math
 from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
 
 from inlier import InputError
 from inlier.live.link import Link
 from inlier.live.transport import Refused, Signal
+
+T = TypeVar("T")
 
 RETRY_SECONDS = 0.5
 CLOSE_SECONDS = 2
@@ -78,7 +81,7 @@ class Connection:
 
         return bool(await self._exchange(send, deadline))
 
-    async def _exchange[T](self, request: Callable[[], Awaitable[T]], deadline: float) -> T | None:
+    async def _exchange(self, request: Callable[[], Awaitable[T]], deadline: float) -> T | None:
         if self._mending or self._now() >= deadline:
             return None
         try:

@@ -4,11 +4,12 @@ import os
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
 from types import NoneType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from inlier import InputError, _native
 
-type Object = dict[str, Any]
+T = TypeVar("T")
+Object = dict[str, Any]
 
 _PLAIN: dict[Any, tuple[tuple[type, ...], str]] = {
     float: ((int, float), "a number"),
@@ -29,7 +30,7 @@ def refuse_unknown(given: Object, known: list[str], path: str) -> None:
             raise InputError(f"unknown key '{joined(path, key)}'. {_native.suggest(key, known)}")
 
 
-def parse[T](kind: type[T], given: object, path: str, folder: Path) -> T:
+def parse(kind: type[T], given: object, path: str, folder: Path) -> T:
     """A null key is an absent one. No message quotes a value, which might be a secret."""
     assert is_dataclass(kind)
     if not isinstance(given, dict):
@@ -50,7 +51,7 @@ def parse[T](kind: type[T], given: object, path: str, folder: Path) -> T:
 
 
 def _choices(hint: Any) -> list[Any]:
-    if get_origin(hint) in (None, Literal):
+    if get_origin(hint) in (None, Literal, dict):
         return [hint]
     return [choice for choice in get_args(hint) if choice is not NoneType]
 

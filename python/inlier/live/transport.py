@@ -6,7 +6,7 @@ import struct
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from inlier import Error, InputError
 from inlier.live.options import Secret
@@ -105,18 +105,21 @@ class Security:
                 raise InputError(f'{key} has no use with "{protection}": "none". Remove one.')
 
 
-class Transport[S: Signal](Protocol):
+S_contra = TypeVar("S_contra", bound=Signal, contravariant=True)
+
+
+class Transport(Protocol[S_contra]):
     """One server. Any call may raise, or be cancelled; open() may follow close()."""
 
-    async def open(self, reads: Sequence[S], timeout: float) -> None: ...
+    async def open(self, reads: Sequence[S_contra], timeout: float) -> None: ...
 
-    async def check(self, reads: Sequence[S], writes: Sequence[S]) -> None:
+    async def check(self, reads: Sequence[S_contra], writes: Sequence[S_contra]) -> None:
         """Raises InputError for a signal that will not work. It writes nothing."""
 
-    async def read(self, signals: Sequence[S]) -> list[Reading]:
+    async def read(self, signals: Sequence[S_contra]) -> list[Reading]:
         """Returns only once the server has answered. No value is older than the first."""
 
-    async def write(self, values: Sequence[tuple[S, float]]) -> None:
+    async def write(self, values: Sequence[tuple[S_contra, float]]) -> None:
         """Takes raw values. It sends each once, and returns when the server has them all."""
 
     async def close(self) -> None: ...
