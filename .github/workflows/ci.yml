@@ -40,3 +40,8 @@ jobs:
           name: wheels
           path: dist/*.whl
           compression-level: 0
+      - run: ./run docs
+      - uses: actions/upload-artifact@v7
+        with:
+          name: manual
+          path: build/site

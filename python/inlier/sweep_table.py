@@ -21,7 +21,7 @@ FIGURES = ("score", "iqm", "low", "high")
 
 @dataclass(frozen=True)
 class Sweep:
-    """`pandas.DataFrame` takes either list as it is."""
+    """A sweep's result. `pandas.DataFrame` takes its `table` or its `runs` as they are."""
 
     folder: Path
     table: list[dict[str, Any]]

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-// docs/limits.md publishes these.
+// docs/reference/limits.md publishes these.
 namespace inlier::data {
 
 constexpr std::int64_t kMostFileBytes = std::int64_t{64} << 30;

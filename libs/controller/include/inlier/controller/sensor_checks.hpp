@@ -10,8 +10,8 @@
 namespace inlier {
 
 /// What healthy readings look like, as the logs show it, and the tests that tell failed ones from
-/// them. Each vector has a value for each observation and disturbance. docs/safeguards.md gives the
-/// method.
+/// them. Each vector has a value for each observation and disturbance.
+/// docs/method/sensor-checks.md gives the method.
 struct SensorChecks {
   /// Rows of memory that judge() keeps from step to step. They start as zeros.
   static constexpr int kMemoryRows = 11;

@@ -42,7 +42,7 @@ struct LivePlant {
 };
 
 /// Decides, step by step, whether to act on a live plant, and what may be written to it. It knows
-/// no protocol and no clock. docs/live.md states its rules.
+/// no protocol and no clock. docs/guides/live.md states its rules.
 class Supervisor {
  public:
   /// Steps over which the commands go from what the plant applied to what the policy wants.

@@ -5,8 +5,8 @@
 
 #include "inlier/controller/controller.hpp"
 
-/// CSV files with the evaluator's answers, against which users check a port. docs/exports.md gives
-/// their columns. The same arguments give the same text.
+/// CSV files with the evaluator's answers, against which users check a port.
+/// docs/guides/exports.md gives their columns. The same arguments give the same text.
 namespace inlier::exports {
 
 /// Short cases that each start from a reset, and in which the policy acts only a few steps in a

@@ -1,24 +1,29 @@
-"""Writes docs/reference/config.md from the keys that the program declares.
-
-usage: config_reference.py INLIER PAGE
-"""
+"""The config's reference, from the keys that the program declares."""
 
 import json
-import re
 import subprocess
-import sys
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-INTRODUCTION = """\
-<!-- Written by ./run reference, from the program's keys. Edit those, not this page. -->
-# Config reference
+from scripts.manual.markdown import escaped
 
-A config is JSON with comments, and its paths are relative to it. `agent.batch` stands for
-`{"agent": {"batch": ...}}`. An empty default means none, or that the value is chosen from the
-data; a run's `config.json` shows what was chosen. `inlier list` prints the same keys, and
-[running a job](commands.md) has a complete config.
+INTRODUCTION = """\
+# Config
+
+A config is JSON with comments, and its paths are relative to it. An unknown or repeated key is
+refused. `agent.batch` stands for `{"agent": {"batch": ...}}`. An empty default means none, or that
+the value is chosen from the data; a run's `config.json` shows what was chosen. `inlier list` prints
+the same keys, and sizes have [limits](limits.md).
+
+| Keys | Are explained in |
+|---|---|
+| `data` | [Preparing logs](../guides/logs.md), and [their reference](logs.md) |
+| `reward`, `setpoints`, `limits` | [Describing the task](../guides/task.md) |
+| `fallback`, `hold_steps`, `sensor_checks` | [Safeguards](../guides/safeguards.md) |
+| `dynamics` | [World models](../method/world-models.md) |
+| `density` | [The support of the data](../method/region.md) |
+| `agent`, `penalty`, `rollouts`, `polish` | [Learning the policy](../method/policy.md) |
 """
 CATALOGS = {
     "dynamics": ("World models", "`dynamics.kind` is `lstm` by default."),
@@ -34,10 +39,6 @@ CATALOGS = {
     ),
 }
 Key = dict[str, Any]
-
-
-def escaped(text: str) -> str:
-    return re.sub(r"([\\`*|<\[])", r"\\\1", text)
 
 
 def table(keys: list[Key]) -> str:
@@ -65,9 +66,5 @@ def page(listing: dict[str, Any]) -> str:
     return "\n".join(parts)
 
 
-def reference(program: str | Path) -> str:
+def config_page(program: Path) -> str:
     return page(json.loads(subprocess.check_output([program, "list", "--json"])))
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(reference(sys.argv[1]))

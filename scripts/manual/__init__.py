@@ -1,0 +1,1 @@
+"""What writes the manual's generated pages, its picture and its site."""
