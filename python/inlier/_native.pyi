@@ -19,6 +19,7 @@ class HostedPlant:
         self,
         observations: Ranges,
         actions: Ranges,
+        whole: Sequence[bool],
         reset: Callable[[int, int], list[float]],
         step: Callable[[int, list[float]], tuple[list[float], float, bool, bool]],
         /,

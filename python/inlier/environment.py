@@ -32,9 +32,8 @@ class RunEnv(gymnasium.Env[Floats, Floats], EzPickle):
         )
         self._lane = _native.SingleLane(Path(folder))
         columns = json.loads(self._lane.spec())
-        low, high = _bounds(
-            [*columns["observations"], *columns["disturbances"], *columns.get("setpoints", [])]
-        )
+        roles = ("observations", "disturbances", "setpoints", "forecasts")
+        low, high = _bounds([column for role in roles for column in columns.get(role, [])])
         slack = SLACK * (high - low) if learned else np.inf
         self.observation_space = Box(
             np.nextafter((low - slack).astype(np.float32), -np.inf),

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from gymnasium.utils import EzPickle
 from numpy.typing import NDArray
 
@@ -23,6 +23,7 @@ Env = gymnasium.Env[Any, Any]
 Step = tuple[list[float], float, bool, bool]
 
 MOST_VALUES = {"observation": 2048, "action": 256}
+MOST_LEVELS = 256
 LARGEST = 1e30  # Past it, sums would overflow float32.
 # Without a TimeLimit, an episode lasts this long; or longer, if the environment truncates itself.
 EPISODE_STEPS = 1000
@@ -57,7 +58,10 @@ class Lane:
             raise InputError(f"env: expected a gymnasium.Env, but found a {type(env).__name__}.")
         self.env = env
         self.observations = _box(env.observation_space, "observation")
-        self.actions = _box(env.action_space, "action")
+        self.discrete = isinstance(env.action_space, Discrete | MultiDiscrete | MultiBinary)
+        self.actions = _box(
+            _spanned(env.action_space) if self.discrete else env.action_space, "action"
+        )
         self.most_steps = most_steps
         self._size = self.observations.low.size
         self._steps = 0
@@ -79,7 +83,11 @@ class Lane:
         values = (values if box.dtype and box.dtype.kind == "f" else values.round()).clip(
             box.low, box.high
         )
-        observation, given, terminated, truncated, _ = self.env.step(values.astype(box.dtype))
+        command = values.astype(box.dtype)
+        scalar = isinstance(self.env.action_space, Discrete)
+        observation, given, terminated, truncated, _ = self.env.step(
+            command.item() if scalar else command
+        )
         reward = float(np.asarray(given).item())
         if not abs(reward) < LARGEST:
             raise InputError(f"env: it gave the reward {reward}. Rewards must be finite.")
@@ -108,7 +116,8 @@ class RandomEpisode:
         rng = np.random.default_rng(seed)
         states, rewards = [lane.reset(seed)], []
         while True:
-            action = rng.uniform(lane.actions.low.ravel(), lane.actions.high.ravel())
+            low, high = lane.actions.low.ravel(), lane.actions.high.ravel()
+            action = rng.integers(low, high, endpoint=True) if lane.discrete else rng.uniform(low, high)
             state, reward, terminated, truncated = lane.step(action.tolist())
             states.append(state)
             rewards.append(reward)
@@ -141,6 +150,7 @@ class GymnasiumPlant:
                 states += episodes[-1].states
             self._observations = _observed_ranges(lane.observations, np.array(states))
             self._actions = _ranges("action", lane.actions, lane.actions.low, lane.actions.high)
+            self._whole = [lane.discrete] * len(self._actions)
             # Random actions may never meet what a setting changes, such as a goal's bonus.
             settings = {
                 name: value
@@ -172,7 +182,7 @@ class GymnasiumPlant:
 
     def hosted(self, abandoned: threading.Event | None) -> _native.HostedPlant:
         lanes = Lanes(lambda: Lane(self._make(), self._most_steps), abandoned)
-        return _native.HostedPlant(self._observations, self._actions, lanes.reset, lanes.step)
+        return _native.HostedPlant(self._observations, self._actions, self._whole, lanes.reset, lanes.step)
 
 
 class Lanes:
@@ -201,10 +211,22 @@ class Lanes:
         return self._lanes[index]
 
 
+def _spanned(space: Any) -> Box:
+    """The box of whole numbers that a Discrete, MultiDiscrete or MultiBinary space holds."""
+    if isinstance(space, MultiBinary):
+        return Box(0, 1, space.shape, np.int8)
+    counts = np.asarray(space.n if isinstance(space, Discrete) else space.nvec, np.int64)
+    if counts.max(initial=0) > MOST_LEVELS:
+        raise InputError(f"env: an action has {counts.max()} levels, and the limit is {MOST_LEVELS}.")
+    low = np.asarray(space.start, np.int64)
+    return Box(low, np.asarray(low + counts - 1), counts.shape, space.dtype.type)
+
+
 def _box(space: gymnasium.Space[Any], role: str) -> Box:
     if not isinstance(space, Box):
         remedy = " Wrap it in FlattenObservation." if role == "observation" else ""
-        raise InputError(f"env: its {role}_space is {space!s:.100}, and must be a Box.{remedy}")
+        kinds = "Box" if role == "observation" else "Box, Discrete, MultiDiscrete or MultiBinary"
+        raise InputError(f"env: its {role}_space is {space!s:.100}, and must be a {kinds}.{remedy}")
     if not 1 <= space.low.size <= MOST_VALUES[role]:
         raise InputError(
             f"env: its {role}_space holds {space.low.size} values, and the limits are 1 and "

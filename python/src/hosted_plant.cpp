@@ -1,6 +1,7 @@
 #include "hosted_plant.hpp"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "inlier/pipeline/builtins.hpp"
 
@@ -25,11 +26,22 @@ std::vector<Variable> variables(const HostedPlant::Ranges& ranges) {
   return result;
 }
 
+std::vector<Variable> actions_of(const HostedPlant& plant) {
+  std::vector<Variable> actions = variables(plant.actions);
+  for (std::size_t j = 0; j < actions.size(); ++j) {
+    if (!plant.whole.at(j)) continue;
+    std::vector<double> levels(std::lround(actions[j].high - actions[j].low) + 1);
+    std::iota(levels.begin(), levels.end(), actions[j].low);
+    actions[j] = Variable::with_levels(actions[j].name, levels);
+  }
+  return actions;
+}
+
 class HostedEnvironment final : public Environment {
  public:
   HostedEnvironment(HostedPlant plant, int lanes)
       : plant_(std::move(plant)),
-        spec_{.observations = variables(plant_.observations), .actions = variables(plant_.actions)},
+        spec_{.observations = variables(plant_.observations), .actions = actions_of(plant_)},
         episodes_(lanes) {}
 
   [[nodiscard]] const Spec& spec() const override { return spec_; }
@@ -98,7 +110,7 @@ class HostedEnvironment final : public Environment {
 Registry registry_with(OpenPlant open) {
   Registry registry = builtins();
   registry.environments.add<GymnasiumOptions>(
-      "gymnasium", "Any Gymnasium environment with box spaces",
+      "gymnasium", "Any Gymnasium environment with a Box of observations",
       [open = std::move(open)](const GymnasiumOptions& options, int lanes) {
         return std::make_unique<HostedEnvironment>(open(options.id, options.kwargs.dump()), lanes);
       });

@@ -22,6 +22,7 @@ struct HostedPlant {
 
   Ranges observations;
   Ranges actions;
+  std::vector<bool> whole;  ///< For each action, whether it takes only whole numbers.
   Reset reset;
   Step step;
 };

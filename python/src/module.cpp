@@ -54,7 +54,7 @@ void translate(std::exception_ptr thrown) {
 
 void bind_configs(py::module_& module) {
   py::class_<HostedPlant>(module, "HostedPlant")
-      .def(py::init<HostedPlant::Ranges, HostedPlant::Ranges, HostedPlant::Reset,
+      .def(py::init<HostedPlant::Ranges, HostedPlant::Ranges, std::vector<bool>, HostedPlant::Reset,
                     HostedPlant::Step>());
   module.def("read_json", [](const fs::path& file) {
     return to_text(parse_json(read_file(file), file.string()));

@@ -109,7 +109,7 @@ int check_command(const JobArguments& arguments, const Registry& registry) {
     if (config.env) throw InputError("--report draws logs, and this config has none.");
     const Logs logs = read_logs(config.data, config.folder, config.task.reward_column);
     write_page(arguments.report,
-               render_logs_report(logs.trends, logs.notes, check_logs(logs.data)));
+               render_logs_report(logs.trends, logs.notes, check_logs(logs.data, logs.actuators)));
   }
   return print_summary(check(config, {.hardware = arguments.hardware}), arguments);
 }

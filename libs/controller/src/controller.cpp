@@ -14,11 +14,9 @@ Nameplate nameplate_of(const Spec& spec, const Safeguards& safeguards, const Log
   for (int j = 0; j < spec.width(); ++j) {
     const Variable& column = (safeguards.accepted ? *safeguards.accepted : spec).column(j);
     const double offset = units.offsets.empty() ? 0 : units.offsets[j];
-    Nameplate::Signal signal{column.name, column.unit, offset, column.low + offset,
-                             column.high + offset};
+    Nameplate::Signal signal = Nameplate::Signal::of(column, offset);
     if (const auto& sensors = safeguards.sensors; sensors && j < spec.measured_size())
       signal.valid = {sensors->valid_low[j] + offset, sensors->valid_high[j] + offset};
-    if (column.max_change > 0) signal.max_change = column.max_change;
     const int action = j - spec.state_size();
     if (safeguards.safe_action.contains(action))
       signal.safe = safeguards.safe_action.at(action) + offset;

@@ -2,7 +2,9 @@
 #include "controller_graph.hpp"
 
 #include <limits>
+#include <numeric>
 
+#include "inlier/core/actuator.hpp"
 #include "inlier/core/agent.hpp"
 #include "inlier/core/features.hpp"
 
@@ -46,18 +48,22 @@ class Builder {
         spec_(spec),
         guards_(safeguards),
         accepted_(safeguards.accepted ? *safeguards.accepted : spec),
-        window_(window_of(policy)),
+        window_(std::max(window_of(policy), accepted_.least_window())),
         remembered_(std::max(window_ - 1, 1)),
         inputs_(spec.state_size()),
         measured_(spec.measured_size()),
         actions_(spec.action_size()),
         reversion_(inputs_),
         dispensable_(inputs_) {
-    for (int j = 0; j < spec.width(); ++j)
-      (j < inputs_ ? input_means_ : action_means_)
-          .push_back(static_cast<float>(spec.column(j).mean));
+    for (int j = 0; j < inputs_; ++j)
+      input_means_.push_back(static_cast<float>(spec.column(j).mean));
+    for (const Variable& action : accepted_.actions) {
+      resting_.push_back(static_cast<float>(action.resting()));
+      has_rest_times_.push_back(std::max(action.min_on, action.min_off) > 1 ? 1 : 0);
+    }
+    std::fill(dispensable_.begin() + spec.first_forecast(), dispensable_.end(), 1);
     for (int j = spec.observation_size(); guards_.sensors && j < measured_; ++j) {
-      reversion_[j] = guards_.sensors->reversion[j];
+      if (spec.column(j).ahead == 0) reversion_[j] = guards_.sensors->reversion[j];
       dispensable_[j] = 1;
     }
   }
@@ -77,13 +83,12 @@ class Builder {
 
  private:
   void define_step(Value observation, Value state) {
-    Screened now =
-        screen(observation, unpacked(state), graph_.constant(action_means_, 1, actions_));
+    Screened now = screen(observation, unpacked(state), graph_.constant(resting_, 1, actions_));
     const Value last = now.state.past.block(remembered_ - 1, inputs_, 1, actions_);
     const Value chosen = choose(now.state.past, now.current, last);
     const Value broken = !all(is_finite(chosen));
     now.state.failing = counted(now.state.failing, now.blind || broken);
-    const Value action = guarded(chosen, last, now.blind || broken, now.outside,
+    const Value action = guarded(chosen, now.state.past, now.blind || broken, now.outside,
                                  now.state.failing > guards_.hold_steps);
     graph_.define("step", {observation, state},
                   {action, advanced(now, action), alarms(observation, now, broken), now.faults});
@@ -94,7 +99,9 @@ class Builder {
   void define_observe(Value observation, Value state) {
     const Value action = graph_.input("action", 1, actions_);
     const Value known = is_finite(action);
-    Screened now = screen(observation, unpacked(state), where(known, action, action_means_));
+    // A rest time runs from the first row that is known.
+    Screened now = screen(observation, unpacked(state),
+                          where(known, where(has_rest_times_, resting_, action), resting_));
     now.state.failing = counted(now.state.failing, now.blind);
     const Value last = now.state.past.block(remembered_ - 1, inputs_, 1, actions_);
     graph_.define("observe", {observation, state, action},
@@ -109,7 +116,7 @@ class Builder {
     const Value failed = !are_valid(newest);
     const Value current = within_range(where(failed, input_means_, newest));
     const Value older = observations.middle_rows(0, remembered_);
-    const Value applied = where(is_finite(actions), actions, action_means_);
+    const Value applied = where(is_finite(actions), actions, resting_);
     const Value past =
         graph::beside({within_range(where(are_valid(older), older, current)), applied});
     const Value last = applied.row(remembered_ - 1);
@@ -117,7 +124,7 @@ class Builder {
     const Value unable = is_blind(failed) || !all(is_finite(chosen));
     const Value hold_is_over = graph_.filled(guards_.hold_steps == 0 ? 1 : 0, 1, 1);
     graph_.define("act", {observations, actions},
-                  {guarded(chosen, last, unable, is_outside(newest, current), hold_is_over)});
+                  {guarded(chosen, past, unable, is_outside(newest, current), hold_is_over)});
   }
 
   // `first_action` is what the plant rested under before the first row.
@@ -133,7 +140,8 @@ class Builder {
       now.sensors = judged.memory;
       faults = over_measured(judged.faults, faults);
     }
-    const Value before = last_row.middle_cols(0, inputs_);
+    if (!spec_.forecasts.empty()) faults = max(faults, !are_valid(observation) && is_forecast());
+    const Value before = last_row.columns(predecessors());
     const Value stand_in = before + (input_means_ - before) * reversion_;
     const Value current = within_range(where(faults, stand_in, observation));
 
@@ -157,13 +165,17 @@ class Builder {
     low.insert(low.end(), wide.low.begin(), wide.low.end());
     high.insert(high.end(), wide.high.begin(), wide.high.end());
     const Value newest = graph::beside({current, last});
-    const Value rows = clamp(window_ > 1 ? graph::stacked({past, newest}) : newest, low, high);
+    const int older = window_of(policy_) - 1;
+    const Value rows = clamp(
+        older > 0 ? graph::stacked({past.middle_rows(remembered_ - older, older), newest}) : newest,
+        low, high);
     const Value chosen = graph_.call(policy_, "act", {rows})[0];
-    if (guards_.trim == 0 || window_ == 1) return chosen;
+    if (guards_.trim == 0 || older == 0) return chosen;
     return chosen + integral_action(policy_, spec_, guards_, rows, chosen);
   }
 
-  Value guarded(Value chosen, Value last, Value unable, Value outside, Value hold_is_over) {
+  Value guarded(Value chosen, Value past, Value unable, Value outside, Value hold_is_over) {
+    const Value last = past.block(remembered_ - 1, inputs_, 1, actions_);
     const ActionScale own(spec_);
     const ActionScale wide(accepted_);
     std::vector<float> has_safe(actions_);
@@ -176,7 +188,16 @@ class Builder {
     const Value fallback = where((hold_is_over || !unable) && has_safe, safe, last);
     const Value wanted = where(unable || leaves, fallback, clamp(chosen, own.low, own.high));
     const Value moved = clamp(wanted, last - wide.most_change, last + wide.most_change);
-    return clamp(moved, wide.low, wide.high);
+    const Value bounded = clamp(moved, wide.low, wide.high);
+    if (!accepted_.has_discrete_action()) return bounded;
+    std::vector<Value> commands;
+    for (int j = 0; j < actions_; ++j) {
+      const Variable& action = accepted_.actions[j];
+      commands.push_back(action.is_discrete()
+                             ? Actuator(action).command(wanted.col(j), past.col(inputs_ + j).flat())
+                             : bounded.col(j));
+    }
+    return beside(commands);
   }
 
   Value alarms(Value observation, const Screened& now, Value broken) {
@@ -239,8 +260,36 @@ class Builder {
 
   [[nodiscard]] Value are_valid(Value states) const {
     if (!guards_.sensors) return is_finite(states);
-    return over_measured(guards_.sensors->are_valid(states.middle_cols(0, measured_)),
-                         is_finite(states));
+    const Value valid = over_measured(guards_.sensors->are_valid(states.middle_cols(0, measured_)),
+                                      is_finite(states));
+    if (spec_.forecasts.empty()) return valid;
+    // A forecast has its disturbance's valid range.
+    std::vector low(spec_.first_forecast(), -kAny);
+    std::vector high(spec_.first_forecast(), kAny);
+    for (int j = spec_.observation_size(); j < measured_; ++j) {
+      low.insert(low.end(), spec_.column(j).ahead, guards_.sensors->valid_low[j]);
+      high.insert(high.end(), spec_.column(j).ahead, guards_.sensors->valid_high[j]);
+    }
+    return valid && states >= low && states <= high;
+  }
+
+  [[nodiscard]] std::vector<float> is_forecast() const {
+    std::vector<float> flags(spec_.first_forecast());
+    flags.resize(inputs_, 1);
+    return flags;
+  }
+
+  // The column of the step before from which each input's stand-in comes: its own, unless that
+  // step held a forecast of the same instant.
+  [[nodiscard]] std::vector<int> predecessors() const {
+    std::vector<int> columns(inputs_);
+    std::iota(columns.begin(), columns.end(), 0);
+    int first = spec_.first_forecast();
+    for (int j = spec_.observation_size(); j < measured_; first += spec_.column(j++).ahead) {
+      for (int step = 0; step < spec_.column(j).ahead; ++step)
+        columns[step == 0 ? j : first + step - 1] = first + step;
+    }
+    return columns;
   }
 
   [[nodiscard]] Value is_blind(Value faults) const { return any(where(dispensable_, 0.0, faults)); }
@@ -259,6 +308,8 @@ class Builder {
       ranges.first.push_back(static_cast<float>(setpoint.low));
       ranges.second.push_back(static_cast<float>(setpoint.high));
     }
+    ranges.first.resize(inputs_, -kAny);
+    ranges.second.resize(inputs_, kAny);
     return ranges;
   }
 
@@ -278,7 +329,8 @@ class Builder {
   int measured_;
   int actions_;
   std::vector<float> input_means_;
-  std::vector<float> action_means_;
+  std::vector<float> resting_;
+  std::vector<float> has_rest_times_;
   std::vector<double> reversion_;
   std::vector<float> dispensable_;  // 1 for an input that has a substitute.
   graph::Graph graph_;

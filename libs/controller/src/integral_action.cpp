@@ -60,6 +60,9 @@ Value integral_action(const graph::Graph& policy, const Spec& spec, const Safegu
 
   std::vector<float> most = ActionScale(spec).reach;
   for (float& value : most) value *= static_cast<float>(2 * safeguards.trim);
+  for (int j = 0; j < spec.action_size(); ++j) {
+    if (spec.actions[j].is_discrete()) most[j] = 0;
+  }
   std::vector<float> least = most;
   for (float& value : least) value = -value;
   return clamp(held - (chosen + mirrored) * 0.5, least, most) * (1.0 - faded);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "inlier/core/actuator.hpp"
 #include "inlier/core/error.hpp"
 
 namespace inlier {
@@ -27,9 +28,10 @@ std::optional<std::string> limit_passed(const LivePlant& plant, const std::vecto
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const LivePlant::Input& input = plant.inputs[i];
     const double value = input.angle ? std::remainder(inputs[i], 2 * std::numbers::pi) : inputs[i];
-    if (!std::isfinite(value) || input.limit.holds(value)) continue;
+    const LivePlant::Range limit = input.schedule ? input.schedule(inputs) : input.limit;
+    if (!std::isfinite(value) || limit.holds(value)) continue;
     return fmt::format("{} is beyond its limit of {:.6g}", input.name,
-                       std::clamp(value, input.limit.low, input.limit.high));
+                       std::clamp(value, limit.low, limit.high));
   }
   return std::nullopt;
 }
@@ -45,6 +47,13 @@ Supervisor::Supervisor(LivePlant plant, const std::shared_ptr<const Controller>&
                        Mode mode, Plan plan)
     : plant_(std::move(plant)), plan_(std::move(plan)), mode_(mode) {
   if (controller) state_ = running_.emplace(controller).fresh_state();
+  for (std::size_t j = 0; j < plant_.actions.size(); ++j) {
+    std::optional<Variable>& action = plant_.actions[j].discrete;
+    if (!action) continue;
+    if (std::isfinite(plant_.actions[j].max_change))
+      action->max_change = plant_.actions[j].max_change;
+    applied_[j].assign(Actuator(*action).memory(), static_cast<float>(action->resting()));
+  }
 }
 
 Supervisor Supervisor::shadowing(LivePlant plant,
@@ -167,6 +176,11 @@ Supervisor::Step Supervisor::complete_pending(const Scan& scan) {
     // Holding the read-back of a held action would add its bias again at every step.
     if (!differs || pending_->falls_back) believed[j] = pending_->commands[j];
   }
+  for (auto& [j, values] : applied_) {
+    const float last = values.back();
+    std::shift_left(values.begin(), values.end(), 1);
+    values.back() = std::isfinite(believed[j]) ? static_cast<float>(believed[j]) : last;
+  }
   if (running_) running_->observe(state_, pending_->inputs, believed);
   return step;
 }
@@ -230,6 +244,11 @@ std::vector<double> Supervisor::commands(const Scan& scan,
     const LivePlant::Action& action = plant_.actions[j];
     const double now = scan.applied[j];
     double value = wanted[j];
+    if (action.discrete) {
+      if (mode_ == Mode::test) value = scan.base[j] + plan_[steps_in_charge_][j];
+      values[j] = legal_command(j, value, now);
+      continue;
+    }
     if (mode_ == Mode::test) {
       value = std::clamp(scan.base[j] + plan_[steps_in_charge_][j], now - action.max_change,
                          now + action.max_change);
@@ -239,6 +258,16 @@ std::vector<double> Supervisor::commands(const Scan& scan,
     values[j] = std::clamp(value, action.bounds.low, action.bounds.high);
   }
   return values;
+}
+
+double Supervisor::legal_command(std::size_t action, double wanted, double now) const {
+  const Actuator actuator(plant_.actions[action].discrete.value_or(Variable()));
+  // Today's controller may have switched it in this very scan, so the first command keeps it there.
+  if (steps_in_charge_ == 0) {
+    const auto value = static_cast<float>(now);
+    return actuator.command(value, {&value, 1});
+  }
+  return actuator.command(static_cast<float>(wanted), applied_.at(action));
 }
 
 Supervisor::Step Supervisor::concluded(Step step, const std::string& failed) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 
 namespace inlier {
 namespace {
@@ -11,6 +12,8 @@ constexpr float kMostFeature = 10;
 // A network resolves an error of a hundredth of a deviation only if that is an input of its own.
 constexpr std::array kErrorGains = {3.0, 20.0};
 constexpr float kMostError = 3;
+// A block of forecasts is as long as its distance over this, so 96 steps make 16 blocks.
+constexpr int kForecastBlocksToDistance = 3;
 
 // The nearest float32 on the side of `inwards`, so that a bound survives the cast.
 float bound_as_float(double bound, double inwards) {
@@ -28,6 +31,7 @@ Encoder::Encoder(const Spec& spec) : width_(spec.width()) {
     scale_.push_back(static_cast<float>(1 / deviation));
   };
   for (int column = 0; column < width_; ++column) {
+    if (column >= spec.first_forecast() && column < spec.state_size()) continue;
     const Variable& variable = spec.column(column);
     if (!variable.angle || column >= spec.state_size()) {
       add(column, variable.mean, variable.deviation);
@@ -40,10 +44,11 @@ Encoder::Encoder(const Spec& spec) : width_(spec.width()) {
     }
     if (column < spec.state_size()) state_size_ = size();
   }
+  plain_ = size() == width_ && spec.forecasts.empty();
 }
 
 void Encoder::encode(std::span<const float> rows, float* out) const {
-  if (size() == width_) {  // No angles.
+  if (plain_) {
     for (int i = 0; i < width_; ++i) {
       const float centre = centre_[i];
       const float scale = scale_[i];
@@ -64,7 +69,7 @@ void Encoder::encode(std::span<const float> rows, float* out) const {
 }
 
 void Encoder::pull_back(std::span<const float> rows, const float* d_encoded, float* d_rows) const {
-  if (size() == width_) {
+  if (plain_) {
     for (int i = 0; i < width_; ++i) {
       const float scale = scale_[i];
       for (std::size_t at = i; at < rows.size(); at += width_) d_rows[at] += d_encoded[at] * scale;
@@ -132,6 +137,16 @@ Features::Features(const Spec& spec, int window)
       scale_.push_back(1);
     }
   }
+  int first = spec.first_forecast();
+  for (const Variable& source : spec.disturbances) {
+    for (int done = 0; done < source.ahead; done += forecasts_.back().count) {
+      const int count = std::clamp((done + 2) / kForecastBlocksToDistance, 1, source.ahead - done);
+      forecasts_.push_back({first + done, count, static_cast<float>(source.mean),
+                            static_cast<float>(1 / source.deviation)});
+      scale_.push_back(1);
+    }
+    first += source.ahead;
+  }
 }
 
 float Features::TrackingError::in(std::span<const float> row) const {
@@ -148,7 +163,8 @@ Features::Features(const Spec& spec, const Dataset& data, const Part& part, int 
     unscaled(data.window(row, window), values);
     for (int i = 0; i < size(); ++i) squares[i] += values[i] * values[i];
   }
-  for (int i = encoder_.state_size(); i < size() - std::ssize(errors_); ++i) {
+  const auto blocks_end = size() - std::ssize(errors_) - std::ssize(forecasts_);
+  for (int i = encoder_.state_size(); i < blocks_end; ++i) {
     if (squares[i] > 0) scale_[i] *= static_cast<float>(std::sqrt(std::ssize(rows) / squares[i]));
   }
 }
@@ -169,6 +185,11 @@ void Features::unscaled(std::span<const float> rows, std::span<float> out) {
     }
   }
   for (const TrackingError& error : errors_) *at++ = error.in(rows.last(width_));
+  for (const auto& [first, count, centre, scale] : forecasts_) {
+    const auto values = rows.last(width_).subspan(first, count);
+    *at++ =
+        (std::reduce(values.begin(), values.end()) / static_cast<float>(count) - centre) * scale;
+  }
 }
 
 void Features::encode(std::span<const float> rows, std::span<float> out) {
@@ -236,6 +257,19 @@ Archive Features::weights() const {
                       {"features_offsets", Tensor::of(offsets)},
                       {"features_gains", Tensor::of(gains)},
                       {"features_spread", Tensor::of(scale_)}});
+  if (forecasts_.empty()) return all;
+  const int first_forecast = forecasts_.front().first;
+  Matrix means = Matrix::Zero(forecasts_.back().first + forecasts_.back().count - first_forecast,
+                              std::ssize(forecasts_));
+  std::vector<float> centres;
+  for (const auto& [first, count, centre, scale] : forecasts_) {
+    means.col(std::ssize(centres))
+        .segment(first - first_forecast, count)
+        .setConstant(scale / static_cast<float>(count));
+    centres.push_back(centre * scale);
+  }
+  all.tensors.insert(
+      {{"features_ahead", Tensor::of(means)}, {"features_ahead_centres", Tensor::of(centres)}});
   return all;
 }
 
@@ -256,6 +290,12 @@ graph::Value Features::describe(graph::Value rows, int state_size) {
         graph.weight("features_offsets");
     parts.push_back(clamp((row.columns(tracked) - targets) * graph.weight("features_gains"),
                           -kMostError, kMostError));
+  }
+  if (graph.weights().tensors.contains("features_ahead")) {
+    const graph::Value means = graph.weight("features_ahead");
+    const graph::Value coming =
+        rows.block(rows.rows() - 1, state_size - means.rows(), 1, means.rows());
+    parts.push_back(matmul(coming, means) - graph.weight("features_ahead_centres"));
   }
   return clamp(beside(parts) * graph.weight("features_spread"), -kMostFeature, kMostFeature);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "inlier/core/actuator.hpp"
+
 namespace inlier {
 
 History::History(const Spec& spec, int lanes, int window)
@@ -11,7 +13,8 @@ History::History(const Spec& spec, int lanes, int window)
       rows_(Matrix::Zero(lanes, window * spec.width())),
       known_(lanes, 1) {
   for (const Variable& variable : spec.actions) {
-    mean_action_.push_back(static_cast<float>(variable.mean));
+    resting_action_.push_back(static_cast<float>(variable.resting()));
+    actuators_.push_back(variable.is_discrete() ? std::make_shared<Actuator>(variable) : nullptr);
     max_change_.push_back(static_cast<float>(variable.max_change));
   }
 }
@@ -28,7 +31,7 @@ void History::start(int lane, std::span<const float> state) {
   float* out = &rows_(lane, 0);
   for (int slot = 0; slot < window_; ++slot) {
     out = std::ranges::copy(state, out).out;
-    out = std::ranges::copy(mean_action_, out).out;
+    out = std::ranges::copy(resting_action_, out).out;
   }
   known_[lane] = 1;
 }
@@ -40,9 +43,17 @@ std::span<float> History::rewrite(int lane, int known) {
 
 void History::choose(ConstRows actions) {
   rows_.rightCols(width_ - state_size_) = actions;
-  for (int j = 0; window_ > 1 && j < actions.cols(); ++j) {
-    if (max_change_[j] == 0) continue;
+  for (int j = 0; j < actions.cols(); ++j) {
     const Eigen::Index column = rows_.cols() - actions.cols() + j;
+    if (const Actuator* actuator = actuators_[j].get()) {
+      std::vector<float> before(std::max(std::min(actuator->memory(), window_ - 1), 1));
+      for (int lane = 0; lane < lanes(); ++lane) {
+        recall_action(lane, j, before);
+        rows_(lane, column) = actuator->command(actions(lane, j), before);
+      }
+      continue;
+    }
+    if (window_ == 1 || max_change_[j] == 0) continue;
     const auto before = rows_.col(column - width_).array();
     rows_.col(column) =
         actions.col(j).array().max(before - max_change_[j]).min(before + max_change_[j]);
@@ -64,9 +75,16 @@ void History::recall(int lane, std::span<float> out) const {
   auto at = out.begin();
   for (int slot = real; slot < wanted; ++slot) {
     at = std::ranges::copy(state(lane, real - 1), at).out;
-    at = std::ranges::copy(mean_action_, at).out;
+    at = std::ranges::copy(resting_action_, at).out;
   }
   std::ranges::copy(row_span(rows_, lane).last(real * width_), at);
+}
+
+void History::recall_action(int lane, int action, std::span<float> out) const {
+  for (int back = 1; back <= std::ssize(out); ++back) {
+    out[out.size() - back] =
+        back < known_[lane] ? this->action(lane, back)[action] : resting_action_[action];
+  }
 }
 
 void History::checkpoint(Checkpoint& keep) {

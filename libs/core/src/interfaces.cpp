@@ -20,11 +20,16 @@ int longest_window(std::span<const std::shared_ptr<const Dynamics>> members) {
   return longest;
 }
 
+double uniform_in(const Variable& action, Rng& rng) {
+  const Band band = action.is_discrete() ? action.bands[rng.index(std::ssize(action.bands))]
+                                         : Band{action.low, action.high};
+  return rng.uniform(band.low, band.high);
+}
+
 FunctionPolicy FunctionPolicy::uniform(const Spec& spec, Rng rng) {
   return FunctionPolicy([bounds = spec.actions, rng](const History&, Rows actions) mutable {
     for (int j = 0; j < actions.cols(); ++j) {
-      for (float& action : actions.col(j))
-        action = static_cast<float>(rng.uniform(bounds[j].low, bounds[j].high));
+      for (float& action : actions.col(j)) action = static_cast<float>(uniform_in(bounds[j], rng));
     }
   });
 }

@@ -1,5 +1,6 @@
 #include "inlier/core/spec.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numbers>
@@ -8,6 +9,9 @@
 #include "inlier/core/checkpoint.hpp"
 
 namespace inlier {
+
+static void to_json(Json& json, const Band& band) { json = {band.low, band.high}; }
+static void from_json(const Json& json, Band& band) { band = {json.at(0), json.at(1)}; }
 
 static void to_json(Json& json, const Variable& variable) {
   json = {{"name", variable.name},
@@ -18,6 +22,12 @@ static void to_json(Json& json, const Variable& variable) {
           {"deviation", variable.deviation},
           {"max_change", variable.max_change}};
   if (!variable.unit.empty()) json["unit"] = variable.unit;
+  if (variable.ahead > 0) json["ahead"] = variable.ahead;
+  if (!variable.is_discrete()) return;
+  json.update({{"bands", variable.bands},
+               {"off", variable.off},
+               {"min_on", variable.min_on},
+               {"min_off", variable.min_off}});
 }
 
 static void from_json(const Json& json, Variable& variable) {
@@ -28,7 +38,12 @@ static void from_json(const Json& json, Variable& variable) {
               json.at("mean"),
               json.at("deviation"),
               json.value("max_change", 0.0),
-              json.value("unit", "")};
+              json.value("unit", ""),
+              json.value("bands", std::vector<Band>()),
+              json.value("off", 0.0),
+              json.value("min_on", 0),
+              json.value("min_off", 0),
+              json.value("ahead", 0)};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, observation, source, slope, offset)
@@ -47,10 +62,59 @@ Variable Variable::radians(std::string name) {
   return variable;
 }
 
+Variable Variable::with_levels(std::string name, std::vector<double> levels) {
+  std::ranges::sort(levels);
+  Variable variable = between(std::move(name), levels.at(0), levels.back());
+  for (const double level : levels) variable.bands.push_back({level, level});
+  variable.off = std::ranges::count(levels, 0.0) > 0 ? 0 : levels.front();
+  return variable;
+}
+
+Variable Variable::off_or_between(std::string name, double off, double low, double high) {
+  Variable variable = between(std::move(name), std::min(off, low), std::max(off, high));
+  variable.bands = {{off, off}, {low, high}};
+  std::ranges::sort(variable.bands, {}, &Band::low);
+  variable.off = off;
+  return variable;
+}
+
+double Variable::resting() const {
+  if (bands.size() < 2) return mean;
+  // No mean of a few logged values is this share of the way.
+  constexpr double kOffTheLevel = std::numbers::inv_pi;
+  const auto above = std::ranges::upper_bound(bands, off, {}, &Band::low);
+  return std::lerp(off, above != bands.end() ? above->low : bands[bands.size() - 2].high,
+                   kOffTheLevel);
+}
+
+bool Spec::has_discrete_action() const {
+  return std::ranges::any_of(actions, &Variable::is_discrete);
+}
+
+int Spec::least_window() const {
+  int before = 0;
+  for (const Variable& action : actions)
+    before = std::max({before, action.min_on, action.min_off, action.max_change > 0 ? 1 : 0});
+  return before + 1;
+}
+
+void Spec::look_ahead(int disturbance, int steps) {
+  disturbances.at(disturbance).ahead = steps;
+  forecasts.clear();
+  for (const Variable& source : disturbances) {
+    for (int step = 1; step <= source.ahead; ++step) {
+      Variable& forecast = forecasts.emplace_back(source);
+      forecast.name += "_ahead_" + std::to_string(step);
+      forecast.ahead = 0;
+    }
+  }
+}
+
 const Variable& Spec::column(int index) const {
   if (index < observation_size()) return observations[index];
   if (index < measured_size()) return disturbances[index - observation_size()];
-  if (index < state_size()) return setpoints[index - measured_size()];
+  if (index < first_forecast()) return setpoints[index - measured_size()];
+  if (index < state_size()) return forecasts[index - first_forecast()];
   return actions.at(index - state_size());
 }
 
@@ -66,7 +130,12 @@ std::vector<std::string> Spec::names() const {
 
 Spec Spec::plant() const {
   Spec own{.observations = observations, .disturbances = disturbances, .actions = actions};
-  for (Variable& action : own.actions) action.max_change = 0;
+  for (Variable& disturbance : own.disturbances) disturbance.ahead = 0;
+  for (Variable& action : own.actions) {
+    action.max_change = action.off = 0;
+    action.min_on = action.min_off = 0;
+    action.bands.clear();
+  }
   return own;
 }
 
@@ -88,6 +157,7 @@ void to_json(Json& json, const Spec& spec) {
           {"actions", spec.actions}};
   if (!spec.setpoints.empty()) json["setpoints"] = spec.setpoints;
   if (!spec.targets.empty()) json["targets"] = spec.targets;
+  if (!spec.forecasts.empty()) json["forecasts"] = spec.forecasts;
 }
 
 void from_json(const Json& json, Spec& spec) {
@@ -96,6 +166,7 @@ void from_json(const Json& json, Spec& spec) {
   json.at("actions").get_to(spec.actions);
   spec.setpoints = json.value("setpoints", std::vector<Variable>());
   spec.targets = json.value("targets", std::vector<Target>());
+  spec.forecasts = json.value("forecasts", std::vector<Variable>());
 }
 
 }  // namespace inlier

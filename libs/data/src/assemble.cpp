@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "actuators.hpp"
 #include "limits.hpp"
 #include "text.hpp"
 
@@ -120,29 +121,6 @@ std::vector<Variable> copy_rows(const Grid& grid, const std::vector<std::int64_t
   return logged;
 }
 
-Variable bounded(Variable action, const VariableOptions& given, std::vector<std::string>& notes) {
-  const double low = given.min.value_or(action.low);
-  const double high = given.max.value_or(action.high);
-  const std::string range = fmt::format("{:.6g} to {:.6g}", action.low, action.high);
-  if (low > action.high || high < action.low) {
-    throw InputError("data.actions: '{}' was logged from {}, outside its min and max. Check units.",
-                     action.name, range);
-  }
-  const double slack = 0.01 * (high - low);
-  if (action.low < low - slack || action.high > high + slack) {
-    notes.push_back(fmt::format(
-        "{} was logged from {}, beyond its bounds; the policy keeps to them.", action.name, range));
-  }
-  if (action.low > low + slack || action.high < high - slack) {
-    notes.push_back(fmt::format(
-        "{} may range from {:.6g} to {:.6g}, but the policy keeps to the logged range, {}.",
-        action.name, low, high, range));
-  }
-  action.low = std::max(action.low, low);
-  action.high = std::min(action.high, high);
-  return action;
-}
-
 [[noreturn]] void refuse_without_transitions(const std::string& file, const Logs& logs) {
   std::string causes;
   for (const auto& [reason, count] : logs.dropped) {
@@ -177,9 +155,10 @@ void assemble(const Grid& grid, Reading& reading) {
     } else if (wanted.use == Use::disturbance) {
       data.spec.disturbances.push_back(variable);
     } else {
-      data.spec.actions.push_back(bounded(variable, wanted.options, logs.notes));
+      logs.actuators.push_back(actuator_of(variable, column, reading));
     }
   }
+  data.spec.actions = Spec{.actions = logs.actuators}.plant().actions;
 }
 
 }  // namespace inlier::data

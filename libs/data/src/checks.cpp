@@ -23,6 +23,9 @@ constexpr int kIntegralSteps = 16;  // Long enough for an integral to outgrow th
 constexpr const char* kExcite =
     "Log again with random steps added to it, of a tenth of its range or more, or with the "
     "set-point moved often.";
+constexpr const char* kExciteSwitch =
+    "Log again with the thresholds at which it switches moved every few cycles, or with some runs "
+    "started and stopped by hand, early and late.";
 // An action that is drawn anew at each step, and logged a row late, looks just like feedback.
 constexpr const char* kMayBeLate =
     " If it was random, and each row holds the action that led to it, give it \"shift\": -1.";
@@ -178,7 +181,7 @@ std::string fixed_law(const Dataset& data, const Profiles& profiles, int column,
 }
 
 void check_action(const Dataset& data, const Profiles& profiles, int column,
-                  bool same_as_neighbours, Verdict& verdict) {
+                  bool same_as_neighbours, bool discrete, Verdict& verdict) {
   const Profile& profile = profiles[column];
   const std::string& name = data.spec.column(column).name;
   const std::optional<Unexplained> level = data::fit_control_law(data, profiles, column, 0);
@@ -195,13 +198,14 @@ void check_action(const Dataset& data, const Profiles& profiles, int column,
     verdict.add(Status::do_not_deploy,
                 fmt::format("The action {} {}, so the logs cannot show what another action would "
                             "do. {}{}",
-                            name, law, kExcite,
+                            name, law, discrete ? kExciteSwitch : kExcite,
                             profile.move_deviation > profile.deviation ? kMayBeLate : ""));
   } else if (profile.moves < kFewMoves) {
     verdict.add(Status::caution,
-                fmt::format("The action {} moves only {} within episodes. Log dozens of steps, of "
-                            "different sizes and lengths.",
-                            name, data::counted(profile.moves, "time")));
+                fmt::format("The action {} moves only {} within episodes. Log dozens of {}.", name,
+                            data::counted(profile.moves, "time"),
+                            discrete ? "runs, of different lengths"
+                                     : "steps, of different sizes and lengths"));
   } else if (profile.sharp_moves < kFewMoves && profile.move_deviation < 0.05 * profile.deviation) {
     verdict.add(
         Status::caution,
@@ -229,7 +233,8 @@ bool check_copies(const Dataset& data, Verdict& verdict) {
   return true;
 }
 
-void check_actions(const Dataset& data, const Profiles& profiles, bool copied, Verdict& verdict) {
+void check_actions(const Dataset& data, const Profiles& profiles,
+                   std::span<const Variable> actuators, bool copied, Verdict& verdict) {
   const int states = data.spec.state_size();
   const auto is_constant = [](const Profile& profile) { return profile.deviation == 0; };
   const bool all_constant = std::all_of(profiles.begin() + states, profiles.end(), is_constant);
@@ -244,14 +249,15 @@ void check_actions(const Dataset& data, const Profiles& profiles, bool copied, V
                               data.spec.column(column).name, profiles[column].low,
                               all_constant ? "" : ", or leave it out of data.actions"));
     } else {
-      check_action(data, profiles, column, same[column - states], verdict);
+      const bool discrete = !actuators.empty() && actuators[column - states].is_discrete();
+      check_action(data, profiles, column, same[column - states], discrete, verdict);
     }
   }
 }
 
 }  // namespace
 
-Verdict check_logs(const Dataset& data) {
+Verdict check_logs(const Dataset& data, std::span<const Variable> actuators) {
   Verdict verdict;
   const bool enough = check_size(data, verdict);
   if (data.transitions() == 0) return verdict;
@@ -261,7 +267,7 @@ Verdict check_logs(const Dataset& data) {
   }
   if (enough) {
     check_held_values(data, profiles, verdict);
-    check_actions(data, profiles, check_copies(data, verdict), verdict);
+    check_actions(data, profiles, actuators, check_copies(data, verdict), verdict);
   }
   return verdict;
 }

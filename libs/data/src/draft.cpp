@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "actuators.hpp"
 #include "survey.hpp"
 #include "text.hpp"
 
@@ -149,6 +150,7 @@ class Draft {
         tag.high = variable.high;
         tag.unit = variable.unit;
       }
+      actuators_ = logs.actuators;
       return !leave_out_unfit();
     } catch (const data::UnusableVariable& fault) {
       drop(fault.variable, fault);
@@ -218,16 +220,25 @@ class Draft {
           (tag.file ? ", \"file\": " + in_quotes(*tag.file) : "") +
           (tag.unit.empty() ? "" : ", \"unit\": " + in_quotes(tag.unit)) +
           (is_angle(tag) ? ", \"angle\": true" : "");
-      text += fmt::format("\n      {}{}  // {:.4g} to {:.4g}",
+      text += fmt::format("\n      {}{}  // {}",
                           more.empty() ? name : fmt::format("{{\"name\": {}{}}}", name, more),
-                          --left > 0 ? "," : "", tag.low, tag.high);
+                          --left > 0 ? "," : "", logged_values(tag));
     }
     return text + (first(role) != nullptr ? "\n    ]" : "]");
+  }
+
+  [[nodiscard]] std::string logged_values(const Tag& tag) const {
+    const auto action = std::ranges::find(actuators_, tag.name, &Variable::name);
+    if (action == actuators_.end() || !action->is_discrete())
+      return fmt::format("{:.4g} to {:.4g}", tag.low, tag.high);
+    return fmt::format(R"(only {}; the policy keeps to that, unless it has "levels": "any")",
+                       data::described(*action));
   }
 
   data::Survey survey_;
   const DataOptions& given_;
   std::vector<std::string> comments_;
+  std::vector<Variable> actuators_;
   std::optional<std::string> where_;
   bool step_limit_assumed_ = false;
 };

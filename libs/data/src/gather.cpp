@@ -76,6 +76,7 @@ LogFiles::LogFiles(const Reading& reading, const fs::path& folder) {
 
 void LogFiles::open(const fs::path& path, bool joined, const Reading& reading) {
   Source source = open_source(path, reading.options);
+  if (source.episodic) read_minari_spaces(path, source);
   Layout layout = layout_of(source, reading.options, reading.wanted, joined);
   files_.push_back({std::move(source), std::move(layout), joined});
   paths_.push_back(path);

@@ -289,6 +289,7 @@ void append(Grid& grid, Table table, Logs& logs) {
 Grid on_grid(std::vector<Table> tables, Reading& reading) {
   Grid grid{.columns = std::vector<Series>(reading.wanted.size())};
   grid.simulated = std::ranges::all_of(tables, &Table::simulated);
+  grid.basis = std::ranges::max_element(tables, {}, &Table::basis)->basis;
   grid.marks_episodes =
       std::ranges::any_of(tables, [](const Table& table) { return !table.episode.empty(); });
   std::vector<Table> filled = Gridder(std::move(tables), reading).fill();

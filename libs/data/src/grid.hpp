@@ -17,6 +17,7 @@ constexpr const char* kExcluded = "where";
 struct Grid {
   std::vector<Series> columns;
   std::vector<double> time;  ///< Empty where the logs have none.
+  Basis basis = Basis::number;
   std::vector<Link> links;
   std::vector<bool> terminal;
   std::vector<bool> excluded;  ///< By data.where.

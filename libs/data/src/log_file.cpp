@@ -149,6 +149,7 @@ class FileReader {
     for (std::int32_t row = 0; row < std::ssize(series); ++row) {
       series[row] = sample_in(cells, row, first_ + row);
     }
+    if (source_.levels.contains(at)) reading_.wanted[index].levels = source_.levels.at(at);
     if (source_.episodic) {
       // These formats have no action or reward in an episode's last row, by design.
       for (Sample& sample : series) {

@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "actuators.hpp"
 #include "assemble.hpp"
+#include "clocks.hpp"
 #include "gather.hpp"
 #include "screen.hpp"
 #include "trends.hpp"
@@ -23,7 +25,9 @@ std::vector<data::Wanted> wanted_by(const DataOptions& options,
   std::vector<data::Wanted> wanted;
   wanted.reserve(options.variables().size() + 1);
   for (const VariableOptions& one : options.observations) wanted.push_back({one, Use::observation});
-  for (const VariableOptions& one : options.disturbances) wanted.push_back({one, Use::disturbance});
+  for (const VariableOptions& one : options.disturbances) {
+    if (!one.clock) wanted.push_back({one, Use::disturbance});
+  }
   for (const VariableOptions& one : options.actions) wanted.push_back({one, Use::action});
   if (reward) wanted.push_back({{.name = "reward", .column = *reward}, Use::reward});
   return wanted;
@@ -48,6 +52,7 @@ data::Grid read_grid(data::Reading& reading, const std::filesystem::path& folder
   const auto read = [&] {
     std::vector<data::Table> tables = files.read(reading);
     data::screen_samples(tables, reading);
+    data::keep_stored_actions(tables, reading);
     return data::on_grid(std::move(tables), reading);
   };
   try {
@@ -128,6 +133,7 @@ Logs read_logs(const DataOptions& options, const std::filesystem::path& base_fol
   if (options.where) where.emplace(*options.where, reading.wanted);
   data::Grid grid = read_grid(reading, base_folder);
   clean(grid, where, reading);
+  data::add_clocks(grid, reading);
   data::assemble(grid, reading);
   reading.logs.trends = data::trends_of(grid, reading);
   Logs logs = std::move(reading.logs);
@@ -141,7 +147,8 @@ LastRows read_last_rows(const DataOptions& options, const std::filesystem::path&
                         int count) {
   require_complete(options);
   data::Reading reading{options, wanted_by(options, std::nullopt), Purpose::replay};
-  const data::Grid grid = read_grid(reading, base_folder);
+  data::Grid grid = read_grid(reading, base_folder);
+  data::add_clocks(grid, reading);
   if (grid.rows() == 0)
     throw InputError("{}: it has no usable row.", reading.files.begin()->second);
   std::int64_t first = grid.rows() - 1;
@@ -176,6 +183,14 @@ Json describe_columns(const Logs& logs) {
   Json columns = Json::object();
   for (const Variable& column : logs.logged) {
     columns[column.name] = {{"min", column.low}, {"max", column.high}, {"mean", column.mean}};
+  }
+  for (const Variable& action : logs.actuators) {
+    Json& column = columns[action.name];
+    for (const auto& [low, high] : action.bands) {
+      if (low == high) column["levels"].push_back(low);
+      if (low < high) column.update({{"off", action.off}, {"running", {low, high}}});
+    }
+    if (column.contains("running")) column.erase("levels");
   }
   return columns;
 }

@@ -11,7 +11,7 @@
 namespace inlier {
 namespace {
 
-enum class Role : std::uint8_t { state, action };
+enum class Role : std::uint8_t { observation, disturbance, action };
 
 Json to_json(const ColumnName& column) {
   return std::visit([](const auto& value) { return Json(value); }, column);
@@ -61,6 +61,46 @@ void values_key(Keys& key, std::map<std::string, double>& values) {
   json.get_to(values);
 }
 
+void equipment_keys(Keys& key, VariableOptions& action) {
+  constexpr int kLongestRest = 1023;
+  constexpr double kLargest = 1e30;
+  Json levels;
+  key("levels", levels, R"(The values that it can take, or "any")");
+  key("off", action.off, "One more value, outside min to max").above(-kLargest).below(kLargest);
+  key("min_on", action.min_on, "The fewest steps that it stays on")
+      .at_least(0)
+      .at_most(kLongestRest);
+  key("min_off", action.min_off, "And off").at_least(0).at_most(kLongestRest);
+  action.any_level = levels == "any";
+  if (action.any_level && (action.off || action.min_on > 0 || action.min_off > 0)) {
+    throw InputError(R"({}: with "any" it is never off. Remove that, or off, min_on and min_off.)",
+                     key.path_of("levels"));
+  }
+  if (levels.is_null() || action.any_level) {
+    if (!action.off || !action.min || !action.max || *action.off < *action.min ||
+        *action.off > *action.max)
+      return;
+    throw InputError(
+        R"({}: it must lie outside min to max, as in {{"off": 0, "min": 30, "max": 100}}.)",
+        key.path_of("off"));
+  }
+  const auto fits = [&](const Json& level) {
+    return level.is_number() && std::abs(level.get<double>()) < kLargest &&
+           (level == action.off.value_or(NAN) ||
+            (level >= action.min.value_or(-kLargest) && level <= action.max.value_or(kLargest)));
+  };
+  if (levels.is_array() && std::ranges::all_of(levels, fits)) levels.get_to(action.levels);
+  if (action.off && !action.levels.empty()) action.levels.push_back(*action.off);
+  std::ranges::sort(action.levels);
+  const auto as_float = [](double level) { return static_cast<float>(level); };
+  action.levels.erase(std::ranges::unique(action.levels, {}, as_float).begin(),
+                      action.levels.end());
+  if (action.levels.size() >= 2 && action.levels.size() <= kMostLevels) return;
+  throw InputError(
+      R"({}: write "any", or from 2 to {} different numbers within min and max, such as [0, 1].)",
+      key.path_of("levels"), kMostLevels);
+}
+
 VariableOptions parse_variable(const Json& json, const std::string& path, Role role) {
   if (!json.is_string() && !json.is_object()) {
     throw InputError(R"({}: expected a name in quotes, or {{"name": ..., "column": ...}}.)", path);
@@ -84,8 +124,16 @@ VariableOptions parse_variable(const Json& json, const std::string& path, Role r
     key("min", variable.min, "The least that the plant accepts");
     key("max", variable.max, "The most that the plant accepts");
     key("max_change", variable.max_change, "The most that it may move in one step").above(0);
+    equipment_keys(key, variable);
   } else {
     key("angle", variable.angle, "Whether it is in radians, and wraps");
+  }
+  if (role == Role::disturbance) {
+    key("ahead", variable.ahead, "The steps for which it is known in advance")
+        .at_least(0)
+        .at_most(data::kMostStates);
+    key("clock", variable.clock, "The hours since midnight, or since Monday began")
+        .one_of({"day", "week"});
   }
   key.finish();
   variable.column = column.value_or(variable.name);
@@ -124,6 +172,13 @@ void variables_key(Keys& key, const std::string& name, std::vector<VariableOptio
     if (!variable.values.empty()) list.back()["values"] = variable.values;
     if (variable.shift != 0) list.back()["shift"] = variable.shift;
     if (variable.hold) list.back()["hold"] = *variable.hold;
+    if (!variable.levels.empty()) list.back()["levels"] = variable.levels;
+    if (variable.any_level) list.back()["levels"] = "any";
+    if (variable.off) list.back()["off"] = *variable.off;
+    if (variable.min_on > 0) list.back()["min_on"] = variable.min_on;
+    if (variable.min_off > 0) list.back()["min_off"] = variable.min_off;
+    if (variable.ahead > 0) list.back()["ahead"] = variable.ahead;
+    if (variable.clock) list.back()["clock"] = *variable.clock;
   }
   key(name, list, help);
   if (!list.is_array()) list = Json::array({list});
@@ -155,16 +210,28 @@ void require_distinct(const std::vector<VariableOptions>& variables) {
 
 }  // namespace
 
+std::optional<Variable> VariableOptions::discrete() const {
+  if (levels.empty() && !(off && min && max)) return std::nullopt;
+  Variable action = levels.empty() ? Variable::off_or_between(name, *off, *min, *max)
+                                   : Variable::with_levels(name, levels);
+  action.off = off.value_or(action.off);
+  action.min_on = min_on;
+  action.min_off = min_off;
+  return action;
+}
+
 void DataOptions::keys(Keys& key) {
   key("files", files, "CSV, .xlsx, Parquet, D4RL or Minari logs; *, ** and ? match several");
   key("join", join, "Further files with other columns of the same period, joined on time");
-  variables_key(key, "observations", observations, Role::state,
+  variables_key(key, "observations", observations, Role::observation,
                 "What the plant shows: names, or objects with name, column, angle and offset");
-  variables_key(key, "disturbances", disturbances, Role::state,
-                "What affects the plant and no action affects, such as weather");
+  variables_key(key, "disturbances", disturbances, Role::disturbance,
+                "What affects the plant and no action affects, such as weather; objects may add "
+                "ahead and clock");
   variables_key(
       key, "actions", actions, Role::action,
-      "What the policy sets: names, or objects with name, column, min, max, max_change and offset");
+      "What the policy sets: names, or objects with name, column, min, max, max_change, offset, "
+      "levels, off, min_on and min_off");
   column_key(key, "episode", episode, "A column whose value changes with each episode");
   time_key(key, time, rest_of_time);
   column_key(key, "terminal", terminal, "A column, true where the plant itself ended the episode");
@@ -177,8 +244,10 @@ void DataOptions::keys(Keys& key) {
   column_key(key, "tag", tag, "The column of names, in a file with a row for each tag and time");
   column_key(key, "value", value, "The column of values in such a file");
   key("where", where, R"(Rows to keep, as in mode == "AUTO")");
-  data::require_within("data", std::ssize(observations) + std::ssize(disturbances),
-                       "observations and disturbances", data::kMostStates);
+  std::int64_t inputs = std::ssize(observations) + std::ssize(disturbances);
+  data::require_within("data", inputs, "observations and disturbances", data::kMostStates);
+  for (const VariableOptions& disturbance : disturbances) inputs += disturbance.ahead;
+  data::require_within("data", inputs, "readings and values ahead", data::kMostStates);
   require_distinct(variables());
 }
 

@@ -89,6 +89,7 @@ void refuse_counters(const std::vector<Table>& tables, Reading& reading) {
 
 bool within_bounds(double value, const VariableOptions& action) {
   const double seen = value - action.offset;
+  if (action.off == seen || std::ranges::count(action.levels, seen) > 0) return true;
   return action.min && action.max && seen >= *action.min && seen <= *action.max;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -77,6 +78,7 @@ struct Source {
   bool text = false;                ///< Its `contents` are only those of its first rows.
   /// The format itself marks episodes, which it offers as the columns `episode` and `terminal`.
   bool episodic = false;
+  std::map<int, std::vector<double>> levels;  ///< By column, where the format declares them.
   std::function<Cells(std::span<const Request>)> read;
 
   /// Throws InputError if several columns answer to `name`.
@@ -109,5 +111,7 @@ Source open_arrow(const std::filesystem::path& path, const DataOptions& options)
 Source open_hdf5(const std::filesystem::path& path, const DataOptions& options);
 /// A Minari data set's folder, or the `data` folder within it. Absent for any other folder.
 std::optional<Source> open_minari(const std::filesystem::path& path, const DataOptions& options);
+/// Sets the levels of a Minari data set's discrete actions, if its metadata is at or beside `path`.
+void read_minari_spaces(const std::filesystem::path& path, Source& source);
 
 }  // namespace inlier::data

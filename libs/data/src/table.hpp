@@ -43,7 +43,9 @@ enum class Use : std::uint8_t { observation, disturbance, action, reward, condit
 struct Wanted {
   VariableOptions options;
   Use use = Use::observation;
-  std::string unit;  ///< The one that the logs show.
+  std::string unit;            ///< The one that the logs show.
+  std::vector<double> levels;  ///< An action's, where its file declares them.
+  std::vector<double> stored;  ///< Some of an action's values, as they were before resampling.
 
   [[nodiscard]] bool is_variable() const { return use <= Use::action; }
   /// Whether a value belongs to the step that follows it, and not to an instant.

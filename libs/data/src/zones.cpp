@@ -110,4 +110,18 @@ void apply_zone(std::span<double> times, const std::string& zone) {
   }
 }
 
+void to_local(std::span<double> times, const std::string& zone) {
+  if (const std::optional<double> offset = fixed_offset(zone)) {
+    for (double& time : times) time += *offset;
+    return;
+  }
+  const chrono::time_zone& rules = *chrono::locate_zone(zone);
+  chrono::sys_info info{};
+  for (double& time : times) {
+    const chrono::sys_seconds instant(whole_seconds(time));
+    if (instant < info.begin || instant >= info.end) info = rules.get_info(instant);
+    time += static_cast<double>(info.offset.count());
+  }
+}
+
 }  // namespace inlier::data

@@ -20,4 +20,7 @@ std::string apply_zone_names(Column& times, const std::optional<std::string>& zo
 /// Turns the local times of one series, oldest first, into UTC.
 void apply_zone(std::span<double> times, const std::string& zone);
 
+/// Turns UTC into local times.
+void to_local(std::span<double> times, const std::string& zone);
+
 }  // namespace inlier::data

@@ -12,7 +12,8 @@ constexpr double kGainSpread = 2;
 ActuatorFaults::ActuatorFaults(const Spec& spec, int lanes, int window, Options options)
     : spec_(spec),
       options_(options),
-      transparent_(spec.setpoints.empty() && options.offset == 0 && options.delay == 0),
+      transparent_(spec.state_size() == spec.measured_size() && options.offset == 0 &&
+                   options.delay == 0),
       gains_(Matrix::Ones(lanes, spec.action_size())),
       shifts_(Matrix::Zero(lanes, spec.action_size())),
       delays_(lanes),
@@ -22,6 +23,7 @@ void ActuatorFaults::draw(int lane, Rng& rng, Rows rows) {
   if (options_.delay > 0) delays_[lane] = static_cast<int>(rng.index(options_.delay + 1));
   for (int j = 0; options_.offset > 0 && j < spec_.action_size(); ++j) {
     const Variable& action = spec_.actions[j];
+    if (action.is_discrete()) continue;  // Its logged levels must stay levels.
     const double gain = std::exp(kGainSpread * options_.offset * rng.uniform(-1, 1));
     const double offset = options_.offset * (action.high - action.low) * rng.uniform(-1, 1);
     gains_(lane, j) = static_cast<float>(gain);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "inlier/core/agent.hpp"
+
 namespace inlier {
 namespace {
 
@@ -15,7 +17,7 @@ class RandomController final : public LoggingController {
 
   void act(std::span<const float> /*state*/, Rng& rng, std::span<float> action) override {
     for (std::size_t j = 0; j < actions_.size(); ++j) {
-      action[j] = static_cast<float>(rng.uniform(actions_[j].low, actions_[j].high));
+      action[j] = static_cast<float>(uniform_in(actions_[j], rng));
     }
   }
 

@@ -22,7 +22,8 @@ class ModelEnvironment final : public Environment {
   [[nodiscard]] const Spec& spec() const override { return model_.spec; }
   [[nodiscard]] int window() const override {
     // A move, and its cost, are measured from the action before.
-    return std::max(longest_window(model_.members) + model_.faults.delay, 2);
+    return std::max(
+        {longest_window(model_.members) + model_.faults.delay, 2, spec().least_window()});
   }
 
   void reset(int lane, Rng& rng, History& history) override {
@@ -51,9 +52,12 @@ class ModelEnvironment final : public Environment {
       confine(row_span(outcome.next, lane));
       if (steps_left_[lane] > 0) ++logged_rows_[lane];
       std::ranges::copy(history.state(lane).subspan(n), next.data() + n);
-      if (model_.logs && measured > n)
-        next.segment(n, measured - n) =
-            model_.logs->rows.row(logged_rows_[lane]).segment(n, measured - n);
+      if (model_.logs && measured > n) {
+        const auto logged = model_.logs->rows.row(logged_rows_[lane]);
+        const auto ahead = std::ssize(spec().forecasts);
+        next.segment(n, measured - n) = logged.segment(n, measured - n);
+        next.tail(ahead) = logged.segment(spec().first_forecast(), ahead);
+      }
       outcome.end[lane] = --steps_left_[lane] > 0 ? End::no : End::truncated;
     }
     model_.reward(history, outcome.next, outcome.reward);

@@ -10,7 +10,7 @@ class Simulation final : public Environment {
 
   [[nodiscard]] const Spec& spec() const override { return plant_->spec(); }
   [[nodiscard]] const Plant& plant() const { return *plant_; }
-  [[nodiscard]] int window() const override { return 1; }
+  [[nodiscard]] int window() const override { return spec().least_window(); }
 
   void reset(int lane, Rng& rng, History& history) override {
     states_[lane] = plant_->start(episodes_++, rng);

@@ -1,6 +1,7 @@
 #include "inlier/envs/register.hpp"
 
 #include "inlier/envs/doya_pendulum.hpp"
+#include "inlier/envs/equipment_plant.hpp"
 #include "inlier/envs/pendulum.hpp"
 #include "inlier/envs/process_plant.hpp"
 
@@ -15,6 +16,25 @@ void add_process(Registry& registry, const std::string& name, const std::string&
   });
 }
 
+void add_equipment(Registry& registry, const std::string& name, const std::string& summary,
+                   Equipment (*equipment)()) {
+  using Options = EquipmentPlant::Options;
+  registry.environments.add<Options>(name, summary, [equipment](const Options& options, int lanes) {
+    return simulate(std::make_shared<EquipmentPlant>(equipment(), options), lanes);
+  });
+}
+
+struct HeatPumpOptions {
+  EquipmentPlant::Options plant;
+  std::string tariff = "fixed";
+
+  void keys(Keys& key) {
+    plant.keys(key);
+    key("tariff", tariff, "Whether the dear hours are fixed, or moving from day to day")
+        .one_of({"fixed", "moving"});
+  }
+};
+
 }  // namespace
 
 void register_environments(Registry& registry) {
@@ -25,6 +45,16 @@ void register_environments(Registry& registry) {
               reactor);
   add_process(registry, "four-tanks", "Eight levels and temperatures, three delayed actions",
               four_tanks);
+  add_equipment(registry, "wet-well", "Two on/off pumps under a daily inflow", wet_well);
+  registry.environments.add<HeatPumpOptions>(
+      "heat-pump", "A house on a tariff, heated for at least an hour at 30 to 100%",
+      [](const HeatPumpOptions& options, int lanes) {
+        return simulate(
+            std::make_shared<EquipmentPlant>(heat_pump(options.tariff == "moving"), options.plant),
+            lanes);
+      });
+  add_equipment(registry, "aeration-basin", "Two on/off blowers, a valve and a slow analyser",
+                aeration_basin);
 }
 
 }  // namespace inlier

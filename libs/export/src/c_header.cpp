@@ -67,6 +67,8 @@ std::string defines(const Controller& controller, const std::string& prefix) {
     list("_MAX", [](const Signal& s) { return c_number(s.max); });
     if (acts) {
       list("_MAX_CHANGE", [](const Signal& s) { return c_number(s.max_change.value_or(NAN)); });
+      list("_MIN_ON", [](const Signal& s) { return std::to_string(s.min_on); });
+      list("_MIN_OFF", [](const Signal& s) { return std::to_string(s.min_off); });
       list("_SAFE", [](const Signal& s) { return c_number(s.safe.value_or(NAN)); });
     } else {
       list("_VALID_MIN", [](const Signal& s) { return c_number(s.valid ? s.valid->first : NAN); });

@@ -64,10 +64,16 @@ std::string described(const Nameplate::Signal& signal) {
   const int digits = signal.offset == 0 ? 7 : 15;
   const auto shown = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
   std::string text = shown(signal.min) + " to " + shown(signal.max);
+  for (std::size_t i = 0; i < signal.bands.size(); ++i) {
+    const auto [low, high] = signal.bands[i];
+    text = (i == 0 ? "" : text + " or ") + shown(low) + (low < high ? " to " + shown(high) : "");
+  }
   if (!signal.unit.empty()) text += " " + one_line(signal.unit);
   if (signal.valid)
     text += "; valid from " + shown(signal.valid->first) + " to " + shown(signal.valid->second);
   if (signal.max_change) text += "; moves by at most " + shown(*signal.max_change);
+  if (signal.min_on > 1) text += fmt::format("; on for at least {} steps", signal.min_on);
+  if (signal.min_off > 1) text += fmt::format("; off for at least {} steps", signal.min_off);
   if (signal.safe) text += "; falls back to " + shown(*signal.safe);
   if (signal.offset != 0) text += "; offset " + shown(signal.offset) + ", applied inside";
   return text;

@@ -21,7 +21,8 @@ void section(Keys& key, const std::string& name, Read read) {
 Spec named_columns(const DataOptions& data) {
   Spec named;
   for (const auto& variable : data.observations) named.observations.push_back({variable.name});
-  for (const auto& variable : data.disturbances) named.disturbances.push_back({variable.name});
+  for (const auto& variable : data.disturbances)
+    named.disturbances.push_back({.name = variable.name, .ahead = variable.ahead});
   for (const auto& variable : data.actions)
     named.actions.push_back({.name = variable.name, .max_change = variable.max_change.value_or(0)});
   return named;

@@ -11,6 +11,15 @@ namespace {
 Spec with_given_ranges(const Config& config, Spec spec) {
   for (int j = 0; j < spec.action_size(); ++j) {
     Variable& action = spec.actions[j];
+    if (action.is_discrete()) {
+      const Variable given = config.data.actions[j].discrete().value_or(action);
+      action.bands = given.bands;
+      action.min_on = given.min_on;
+      action.min_off = given.min_off;
+      action.low = given.low;
+      action.high = given.high;
+      continue;
+    }
     action.low = config.data.actions[j].min.value_or(action.low);
     action.high = config.data.actions[j].max.value_or(action.high);
   }
@@ -31,7 +40,14 @@ void require_reachable_fallback(const Config& config, const Spec& spec) {
   const Spec accepted = with_given_ranges(config, spec);
   for (const auto& [j, value] : config.task.safe_action) {
     const Variable& action = accepted.actions[j];
-    if (value >= action.low && value <= action.high) continue;
+    const auto holds = [&](const Band& band) { return value >= band.low && value <= band.high; };
+    if (action.is_discrete() && std::ranges::none_of(action.bands, holds)) {
+      throw InputError(
+          R"(fallback.{}: the action cannot take {}. If the plant accepts it, say so with its )"
+          R"("levels", or its "off", "min" and "max", in data.actions.)",
+          action.name, value);
+    }
+    if (holds({action.low, action.high})) continue;
     throw InputError(
         "fallback.{}: {} lies beyond the action's bounds, {:.6g} to {:.6g}. If the plant accepts "
         "it, give the action's min and max in data.actions.",
@@ -65,6 +81,9 @@ LogUnits log_units(const Config& config, const Spec& spec, double interval) {
   for (const VariableOptions& variable : config.data.variables())
     units.offsets.push_back(variable.offset);
   units.offsets.insert(units.offsets.begin() + spec.measured_size(), spec.setpoints.size(), 0);
+  auto forecast = units.offsets.begin() + spec.first_forecast();
+  for (const VariableOptions& source : config.data.disturbances)
+    forecast = units.offsets.insert(forecast, source.ahead, source.offset) + source.ahead;
   return units;
 }
 

@@ -1,6 +1,7 @@
 #include "inlier/pipeline/live_job.hpp"
 
 #include "inlier/pipeline/finished_run.hpp"
+#include "inlier/task/limit.hpp"
 
 namespace inlier {
 namespace {
@@ -11,8 +12,10 @@ LivePlant plant_of(const Nameplate& nameplate) {
   LivePlant plant;
   for (const Nameplate::Signal& input : nameplate.inputs) plant.inputs.push_back({input.name});
   for (const Nameplate::Signal& action : nameplate.actions) {
-    plant.actions.push_back(
-        {action.name, {action.min, action.max}, action.max_change.value_or(HUGE_VAL)});
+    plant.actions.push_back({action.name,
+                             {action.min, action.max},
+                             action.max_change.value_or(HUGE_VAL),
+                             action.discrete()});
   }
   return plant;
 }
@@ -30,12 +33,44 @@ LivePlant plant_of(const Config& config) {
       if (input.valid) plant.inputs.back().valid = {input.valid->first, input.valid->second};
     }
   }
-  for (const VariableOptions& action : config.data.actions)
-    plant.actions.push_back({action.name, in_log_units(action.min, action.max, action.offset)});
+  for (const VariableOptions& action : config.data.actions) {
+    LivePlant::Action& added = plant.actions.emplace_back(
+        action.name, in_log_units(action.min, action.max, action.offset));
+    if (const std::optional<Variable> given = action.discrete()) {
+      added.bounds = in_log_units(given->low, given->high, action.offset);
+      added.discrete = Nameplate::Signal::of(*given, action.offset).discrete();
+    }
+  }
   for (const auto& [j, most] : config.task.max_change) plant.actions[j].max_change = most;
   if (plant.inputs.empty() || plant.actions.empty())
     throw InputError("the config must name data.observations and data.actions, for a live link.");
   return plant;
+}
+
+// A limit that follows other inputs. A set-point that the plant does not give leaves it open.
+auto scheduled(const Config& config, const TaskOptions::Bounds& bounds) {
+  Spec spec{.setpoints = config.task.setpoints};
+  std::vector<double> offsets;
+  for (const auto& [variables, columns] : {std::pair{&config.data.observations, &spec.observations},
+                                           {&config.data.disturbances, &spec.disturbances}}) {
+    for (const VariableOptions& variable : *variables) {
+      columns->push_back({variable.name});
+      offsets.push_back(variable.offset);
+    }
+  }
+  offsets.resize(spec.state_size());
+  const Limit limit{.observation = bounds.observation,
+                    .low = bounds.min.value_or(-HUGE_VAL),
+                    .high = bounds.max.value_or(HUGE_VAL),
+                    .low_schedule = {bounds.min_schedule, spec, "limits"},
+                    .high_schedule = {bounds.max_schedule, spec, "limits"}};
+  return [limit, offsets](const std::vector<double>& inputs) {
+    std::vector<float> row(offsets.size(), NAN);
+    for (std::size_t i = 0; i < std::min(row.size(), inputs.size()); ++i)
+      row[i] = static_cast<float>(inputs[i] - offsets[i]);
+    const Band now = limit.in(row);
+    return in_log_units(now.low, now.high, offsets[limit.observation]);
+  };
 }
 
 void add_limits(const Config& config, LivePlant& plant) {
@@ -44,6 +79,8 @@ void add_limits(const Config& config, LivePlant& plant) {
     LivePlant::Input& input = plant.inputs.at(bounds.observation);
     input.limit = in_log_units(bounds.min, bounds.max, variable.offset);
     input.angle = variable.angle;
+    if (!bounds.min_schedule.empty() || !bounds.max_schedule.empty())
+      input.schedule = scheduled(config, bounds);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "model_stages.hpp"
 
 #include "inlier/report/text.hpp"
+#include "inlier/task/forecasts.hpp"
 #include "inlier/verdict/forecast_quality.hpp"
 #include "inlier/verdict/goal_check.hpp"
 #include "inlier/verdict/model_checks.hpp"
@@ -59,8 +60,11 @@ std::string ModelStages::fit_dynamics() {
 void ModelStages::allow_for_dead_time(int steps) {
   constexpr double kDeadTimesAhead = 3;
   models_.dead_time = steps;
-  if (config_.discount_is_given || steps == 0) return;
-  models_.settings.discount = std::max(config_.discount, 1 - 1 / (kDeadTimesAhead * steps));
+  // A forecast is of use only as far as the future counts.
+  const double horizon =
+      std::max(kDeadTimesAhead * steps, 2.0 * longest_forecast(models_.task.spec));
+  if (config_.discount_is_given || horizon == 0) return;
+  models_.settings.discount = std::max(config_.discount, 1 - 1 / horizon);
   writer_.record_choices("", {{"discount", models_.settings.discount}});
 }
 

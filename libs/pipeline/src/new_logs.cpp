@@ -23,8 +23,8 @@ void require_smooth_take_over(const Nameplate::Signal& action, double now) {
         "be of any size. End the log with a row that has every action.",
         action.name);
   }
-  if (std::abs(now - std::clamp(now, action.min, action.max)) <
-      action.max_change.value_or(HUGE_VAL))
+  if (!action.bands.empty() || std::abs(now - std::clamp(now, action.min, action.max)) <
+                                   action.max_change.value_or(HUGE_VAL))
     return;
   throw InputError(
       "the hand-over: {} stands at {:.6g}, more than its max_change beyond its bounds, {:.6g} to "
@@ -69,9 +69,9 @@ RunningController::State hand_over(RunningController& running, const Config& con
                                          std::max(controller.window(), kLeastRows));
   require_same_interval(controller, recent.interval, logs.files.front());
   RunningController::State state = running.fresh_state();
-  std::vector<float> row(spec.width());
+  std::vector<float> row(spec.width(), NAN);  // A forecast that is missing has a stand-in.
   std::vector<double> values;
-  for (int j = spec.measured_size(); j < spec.state_size(); ++j)
+  for (int j = spec.measured_size(); j < spec.first_forecast(); ++j)
     row[j] = static_cast<float>(spec.column(j).mean);  // Only the newest set-points count.
   for (Eigen::Index i = 0; i < recent.rows.rows(); ++i) {
     const std::span<const float> logged = row_span(recent.rows, i);

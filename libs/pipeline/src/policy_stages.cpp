@@ -3,6 +3,7 @@
 #include "deployment.hpp"
 #include "inlier/agents/clone.hpp"
 #include "inlier/controller/running_controller.hpp"
+#include "inlier/task/forecasts.hpp"
 #include "inlier/task/move_cost.hpp"
 #include "inlier/train/rollouts.hpp"
 #include "inlier/train/safe_action.hpp"
@@ -35,8 +36,9 @@ int polish_updates(const FittedModels& models, int steps) {
   const Spec& spec = models.task.spec;
   const auto cost = static_cast<double>(models.members().front()->cost());
   const double visited =
-      steps * (cost > 0 ? cost : 1.0 * models.window() * kWeightsForAColumn * spec.width());
-  const double wanted = std::max(200 * (spec.width() - 1), spec.setpoints.empty() ? 0 : 1500);
+      steps * (cost > 0 ? cost : 1.0 * models.window() * kWeightsForAColumn * spec.present_width());
+  const double wanted =
+      std::max(200 * (spec.present_width() - 1), spec.setpoints.empty() ? 0 : 1500);
   return static_cast<int>(
       std::clamp(std::min(wanted, kMostWeightsVisited / visited), 400.0, 2500.0));
 }
@@ -89,13 +91,15 @@ void PolicyStages::choose_rollouts() {
   const int enough =
       std::min(kHistoryToCancelOffsets, candidate_windows(*logs_.data, logs_.learnable).back());
   // To pay for a move, to bound one or to hold still, a policy must see its last action.
-  const bool sees_last =
-      *penalty_.move_cost > 0 || !config_.task.max_change.empty() || config_.task.has_fallback;
-  const int history = std::max(rollouts_.history.value_or(std::max(window, regulates ? enough : 1)),
-                               sees_last ? 2 : 1);
+  const bool sees_last = *penalty_.move_cost > 0 || config_.task.has_fallback;
+  const int least =
+      std::max(sees_last ? 2 : 1, least_history(models_.task.spec, config_.task.reward));
+  const int history =
+      std::max(rollouts_.history.value_or(std::max(window, regulates ? enough : 1)), least);
   const bool cancels = regulates && 2 * history >= kHistoryToCancelOffsets;
   rollouts_ = {.steps = rollouts_.steps.value_or(
-                   std::max(std::clamp(3 * history, 50, 400), steps_past_dead_time(models_))),
+                   std::max({std::clamp(3 * history, 50, 400), steps_past_dead_time(models_),
+                             longest_forecast(models_.task.spec)})),
                .action_offset = rollouts_.action_offset.value_or(cancels ? kActionOffset : 0),
                .action_delay = rollouts_.action_delay.value_or(window / 16),
                .history = history,
@@ -200,7 +204,7 @@ Trained PolicyStages::agent() const {
 // The agent's own policy is a candidate too, so polishing never makes the validation score worse.
 void PolicyStages::polish(Trained& agent) const {
   const bool suits = config_.agent.traits.refinable && config_.dynamics.traits.has_slopes &&
-                     !models_.outcomes.termination &&
+                     !models_.outcomes.termination && !problem_.spec.has_discrete_action() &&
                      (penalty_.kind == "graded" || penalty_.kind == "none");
   Polish::Options options = config_.polish.completed(problem_.window);
   if (!config_.polish.steps)

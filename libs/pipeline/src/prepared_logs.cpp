@@ -81,10 +81,10 @@ PreparedLogs::PreparedLogs(const Config& config, const Hardware& hardware) {
   learnable = joined(split.training, split.validation);
   require_enough_rows(logs.data, split, dynamics->least_window());
 
-  verdict = check_logs(logs.data);
+  verdict = check_logs(logs.data, logs.actuators);
   logs.data.spec = standardised_on(logs.data, learnable);
   data = std::make_shared<const Dataset>(std::move(logs.data));
-  task = Task(config.task, data, learnable, Rng(config.seed));
+  task = Task(config.task, data, learnable, Rng(config.seed), logs.actuators);
   require_reachable_fallback(config, task.spec);
   require_finite_rewards(config, *task.logs);
   const std::vector<double> seen =

@@ -4,6 +4,7 @@
 
 #include "inlier/report/shadow_report.hpp"
 #include "inlier/report/text.hpp"
+#include "inlier/task/forecasts.hpp"
 #include "inlier/verdict/drift.hpp"
 
 namespace inlier {
@@ -67,17 +68,20 @@ Logs read_with_setpoints(const Config& config, const NewLogs& files, const Spec&
                          std::map<std::string, Json> sources) {
   Logs logs = read_assuming_setpoints(config, files, spec, sources);
   const std::vector<std::string> names = logs.data.spec.names();
-  Matrix rows(logs.data.rows.rows(), spec.width());
-  for (int j = 0; j < spec.width(); ++j) {
-    const auto place = std::ranges::find(names, spec.column(j).name);
+  Spec present = spec;
+  present.forecasts.clear();
+  Matrix rows(logs.data.rows.rows(), present.width());
+  for (int j = 0; j < present.width(); ++j) {
+    const auto place = std::ranges::find(names, present.column(j).name);
     if (place == names.end()) {
-      rows.col(j).setConstant(sources[spec.column(j).name].get<float>());
+      rows.col(j).setConstant(sources[present.column(j).name].get<float>());
     } else {
       rows.col(j) = logs.data.rows.col(place - names.begin());
     }
   }
-  logs.data.spec = spec;
+  logs.data.spec = present;
   logs.data.rows = std::move(rows);
+  if (!spec.forecasts.empty()) logs.data = with_forecasts(logs.data, spec);
   return logs;
 }
 

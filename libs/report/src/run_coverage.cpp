@@ -16,7 +16,7 @@ using Pair = std::pair<int, int>;
 std::vector<Pair> pairs_to_draw(const RunReport& run) {
   const Spec& spec = run.spec;
   const std::vector<int> columns =
-      most_moved(run, run.region ? run.region_columns : indices(0, spec.state_size()), 8);
+      most_moved(run, run.region ? run.region_columns : indices(0, spec.first_forecast()), 8);
   if (columns.size() == 1) {
     std::vector<int> others = indices(0, spec.observation_size());
     std::erase(others, columns[0]);

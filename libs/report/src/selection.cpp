@@ -46,12 +46,12 @@ Panels::Panels(const RunReport& run) {
   constexpr int kMost = 12;
   const Spec& spec = run.spec;
   const std::vector<int> actions = most_moved(run, indices(spec.state_size(), spec.width()),
-                                              std::max(kMost / 3, kMost - spec.state_size()));
+                                              std::max(kMost / 3, kMost - spec.first_forecast()));
   const int room = kMost - static_cast<int>(actions.size());
   // Observations come before disturbances, which the policy does not move.
   columns = most_moved(run, indices(0, spec.observation_size()), room);
   const std::vector<int> disturbances =
-      most_moved(run, indices(spec.observation_size(), spec.state_size()),
+      most_moved(run, indices(spec.observation_size(), spec.first_forecast()),
                  room - static_cast<int>(columns.size()));
   columns.insert(columns.end(), disturbances.begin(), disturbances.end());
   columns.insert(columns.end(), actions.begin(), actions.end());

@@ -24,7 +24,8 @@ Expression::Expression(const std::string& text, std::vector<std::string> names,
   state_->values.resize(names.size());
   try {
     if (std::ranges::find(names, "pi") == names.end()) parser.DefineConst("pi", std::numbers::pi);
-    for (std::size_t i = 0; i < names.size(); ++i) parser.DefineVar(names[i], &state_->values[i]);
+    // Of two equal names the first counts, so that a column may be called last_NAME.
+    for (std::size_t i = names.size(); i-- > 0;) parser.DefineVar(names[i], &state_->values[i]);
     parser.SetExpr(formula);
     for (const auto& [name, address] : parser.GetUsedVar()) {
       if (address == nullptr) {
@@ -44,8 +45,10 @@ Expression::Expression(const std::string& text, std::vector<std::string> names,
 
 Expression::~Expression() = default;
 
-double Expression::operator()(std::span<const float> values, std::span<const float> more) {
-  std::ranges::copy(more, std::ranges::copy(values, state_->values.begin()).out);
+double Expression::operator()(std::span<const float> values, std::span<const float> more,
+                              std::span<const float> rest) {
+  auto out = state_->values.begin();
+  for (const auto part : {values, more, rest}) out = std::ranges::copy(part, out).out;
   return state_->parser.Eval();
 }
 
@@ -54,6 +57,7 @@ bool Expression::uses(const std::string& name) const { return state_->used.conta
 std::vector<std::string> reward_names(const Spec& spec) {
   std::vector<std::string> names = spec.names();
   for (int i = 0; i < spec.state_size(); ++i) names.push_back("next_" + spec.column(i).name);
+  for (const Variable& action : spec.actions) names.push_back("last_" + action.name);
   return names;
 }
 
@@ -61,7 +65,8 @@ Reward reward_from(const std::string& text, const Spec& spec) {
   return [formula = std::make_shared<Expression>(text, reward_names(spec), "reward")](
              const History& history, ConstRows next, std::span<float> reward) {
     for (int lane = 0; lane < history.lanes(); ++lane) {
-      reward[lane] = static_cast<float>((*formula)(history.row(lane), row_span(next, lane)));
+      const auto last = history.action(lane, history.known(lane) > 1 ? 1 : 0);
+      reward[lane] = static_cast<float>((*formula)(history.row(lane), row_span(next, lane), last));
     }
   };
 }
@@ -72,11 +77,13 @@ std::vector<double> logged_rewards(const Reward& reward, const Dataset& data,
   std::vector<double> result;
   for (std::int64_t first = 0; first < std::ssize(rows); first += kChunk) {
     const auto count = static_cast<int>(std::min(kChunk, std::ssize(rows) - first));
-    History history(data.spec, count, 1);
+    History history(data.spec, count, 2);
     Matrix next(count, data.spec.state_size());
     for (int i = 0; i < count; ++i) {
-      history.start(i, data.rows.middleRows(rows[first + i], 1), 1);
-      next.row(i) = data.rows.row(rows[first + i] + 1).head(next.cols());
+      const std::int64_t row = rows[first + i];
+      const int known = row > data.episode_of(row).begin ? 2 : 1;
+      history.start(i, data.rows.middleRows(row + 1 - known, known), known);
+      next.row(i) = data.rows.row(row + 1).head(next.cols());
     }
     std::vector<float> rewards(count);
     reward(history, next, rewards);

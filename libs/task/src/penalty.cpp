@@ -101,7 +101,7 @@ void Penalty::measure(ConstRows states, std::span<float> penalty, std::span<floa
   for (Eigen::Index i = 0; i < states.rows(); ++i) {
     penalty[i] = depth[i] > 0 ? size_ * (graded_ ? std::min(depth[i] / kFullDepth, 1.0F) : 1) : 0;
     for (const Limit& limit : limits_) {
-      const double way = 1 + limit.excess(states(i, limit.observation)) / limit.margin;
+      const double way = 1 + limit.excess(row_span(states, i)) / limit.margin;
       if (way <= 0) continue;
       const double spans = way < 1 ? way * way : 1 + 2 * std::log(way);
       penalty[i] += static_cast<float>(limit_size_ * spans);

@@ -20,7 +20,8 @@ std::optional<double> peak_along(Expression& reward, const Spec& spec, int colum
                                  std::vector<float> row) {
   const auto at = [&](double value) {
     row[column] = static_cast<float>(value);
-    const double earned = reward(row, std::span(row).first(spec.state_size()));
+    const double earned = reward(row, std::span(row).first(spec.state_size()),
+                                 std::span(row).last(spec.action_size()));
     return std::isfinite(earned) ? earned : -HUGE_VAL;
   };
   const Variable& variable = spec.observations[column];
@@ -64,7 +65,7 @@ Target line_through(const Eigen::ArrayXd& peaks, const Matrix& rows, int observa
 }  // namespace
 
 void draw_setpoints(const Spec& spec, std::span<float> state, Rng& rng) {
-  for (int column = spec.measured_size(); column < spec.state_size(); ++column) {
+  for (int column = spec.measured_size(); column < spec.first_forecast(); ++column) {
     const Variable& setpoint = spec.column(column);
     double value = rng.uniform(setpoint.low, setpoint.high);
     const auto target = std::ranges::find(spec.targets, column, &Target::source);
@@ -112,7 +113,7 @@ std::vector<Target> find_targets(const std::string& reward, const Dataset& data,
       peaks[i] =
           peak_along(formula, spec, column, {rows.row(i).begin(), rows.row(i).end()}).value_or(NAN);
     }
-    for (int source = spec.observation_size() - 1; source < spec.state_size(); ++source) {
+    for (int source = spec.observation_size() - 1; source < spec.first_forecast(); ++source) {
       const Target target =
           line_through(peaks, rows, column, source < spec.observation_size() ? column : source);
       const Eigen::ArrayXd line =

@@ -22,11 +22,15 @@ std::optional<int> place_of(const std::string& name, const std::vector<Variable>
   return found == among.end() ? std::nullopt : std::optional<int>(found - among.begin());
 }
 
+void require_rising(const Keys& key, std::optional<double> min, std::optional<double> max) {
+  if (min && max && *min >= *max)
+    throw InputError("{}: {} must be below the max, {}.", key.path_of("min"), *min, *max);
+}
+
 void read_range(Keys& key, std::optional<double>& min, std::optional<double>& max) {
   key("min", min, "").at_least(-kLargest).at_most(kLargest);
   key("max", max, "").at_least(-kLargest).at_most(kLargest);
-  if (min && max && *min >= *max)
-    throw InputError("{}: {} must be below the max, {}.", key.path_of("min"), *min, *max);
+  require_rising(key, min, max);
 }
 
 std::vector<Variable> read_setpoints(Json list, std::vector<std::string> taken) {
@@ -56,6 +60,15 @@ std::vector<Variable> read_setpoints(Json list, std::vector<std::string> taken) 
   return setpoints;
 }
 
+void read_bound(Keys& key, const std::string& name, const Json& given, std::optional<double>& fixed,
+                std::string& schedule) {
+  if (given.contains(name) && given[name].is_string()) {
+    key(name, schedule, "");
+  } else {
+    key(name, fixed, "").at_least(-kLargest).at_most(kLargest);
+  }
+}
+
 void read_limit(TaskOptions& options, const Spec& named, const std::string& name,
                 const Json& given) {
   const std::string path = "limits." + name;
@@ -69,10 +82,13 @@ void read_limit(TaskOptions& options, const Spec& named, const std::string& name
       throw InputError("{}: data.actions gives another max_change. Keep one of them.", path);
   } else if (const std::optional<int> observation = place_of(name, named.observations)) {
     TaskOptions::Bounds& bounds = options.limits.emplace_back(*observation);
-    read_range(key, bounds.min, bounds.max);
+    read_bound(key, "min", given, bounds.min, bounds.min_schedule);
+    read_bound(key, "max", given, bounds.max, bounds.max_schedule);
+    require_rising(key, bounds.min, bounds.max);
     key("margin", bounds.margin, "").above(0).at_most(kLargest);
     key.finish();
-    if (!bounds.min && !bounds.max) throw InputError(R"({}: give it a "min" or a "max".)", path);
+    if (!bounds.min && !bounds.max && bounds.min_schedule.empty() && bounds.max_schedule.empty())
+      throw InputError(R"({}: give it a "min" or a "max".)", path);
   } else {
     throw InputError("limits: '{:.80}' is no observation or action. {}", name,
                      suggest(name, names_of(named.observations)));
@@ -98,7 +114,8 @@ std::map<int, double> read_safe_action(const Json& given, const Spec& named) {
 void read_reward(Keys& key, TaskOptions& options) {
   Json reward;
   key("reward", reward,
-      "An expression over the names in data and next_NAME, or {\"column\": NAME} for a logged "
+      "An expression over the names in data, next_NAME and last_NAME, or {\"column\": NAME} for a "
+      "logged "
       "reward");
   if (reward.is_string()) {
     options.reward = reward.get<std::string>();
@@ -122,8 +139,13 @@ void TaskOptions::keys(Keys& key, const Spec& named) {
   for (int j = 0; j < std::ssize(named.actions); ++j) {
     if (named.actions[j].max_change > 0) max_change[j] = named.actions[j].max_change;
   }
+  for (int j = 0; j < std::ssize(named.disturbances); ++j) {
+    if (named.disturbances[j].ahead > 0) ahead[j] = named.disturbances[j].ahead;
+  }
   given = Json::object();
-  key("limits", given, "By name: an observation's min, max and margin, or an action's max_change");
+  key("limits", given,
+      "By name: an observation's min, max (numbers, or expressions over disturbances and "
+      "set-points) and margin, or an action's max_change");
   if (!given.is_object()) throw InputError(R"(limits: write them as {{"T1": {{"max": 56}}}}.)");
   for (const auto& [name, bounds] : given.items()) read_limit(*this, named, name, bounds);
 

@@ -10,12 +10,24 @@ namespace {
 
 // Every wish beyond max_change has the same effect, so without a cost a policy drifts to the
 // bounds, and then swings between them.
-float cost_of_cut(const ActionScale& scale, std::span<const float> wanted,
-                  std::span<const float> applied) {
+float cost_of_cut(const ActionScale& scale, const std::vector<bool>& discrete,
+                  std::span<const float> wanted, std::span<const float> applied) {
   float sum = 0;
-  for (int j = 0; j < std::ssize(wanted); ++j)
-    sum += std::abs(scale.to_unit(j, wanted[j]) - scale.to_unit(j, applied[j]));
+  for (int j = 0; j < std::ssize(wanted); ++j) {
+    if (!discrete[j]) sum += std::abs(scale.to_unit(j, wanted[j]) - scale.to_unit(j, applied[j]));
+  }
   return static_cast<float>(RewardScale::kSpan / 2) * sum / static_cast<float>(wanted.size());
+}
+
+Experience::Coding usual_coding(const Problem& problem, const Features& features) {
+  return {problem.window, features.size(), problem.spec.action_size(),
+          [own = features](const History& history, Rows out) mutable { own.encode(history, out); },
+          [scale = ActionScale(problem.spec)](ConstRows actions, Rows commands) {
+            for (int lane = 0; lane < actions.rows(); ++lane) {
+              for (int j = 0; j < actions.cols(); ++j)
+                commands(lane, j) = scale.to_plant(j, actions(lane, j));
+            }
+          }};
 }
 
 }  // namespace
@@ -30,31 +42,31 @@ RewardScale::RewardScale(const Problem& problem)
       mean_(static_cast<float>(problem.reward_mean)),
       mean_for_ever_(static_cast<float>(problem.reward_mean / (1 - problem.discount))) {}
 
-Experience::Experience(const Problem& problem, int lanes, std::int64_t capacity, Rng rng)
+Experience::Experience(const Problem& problem, int lanes, std::int64_t capacity, Rng rng,
+                       std::optional<Coding> coding)
     : features_(features_for(problem)),
       action_scale_(problem.spec),
+      coding_(coding ? std::move(*coding) : usual_coding(problem, features_)),
       reward_scale_(problem),
       schedule_(problem.penalty_schedule),
-      collector_(problem.environment(lanes), lanes, problem.window, rng),
+      collector_(problem.environment(lanes), lanes, coding_.window, rng),
       replay_(capacity),
-      newest_(lanes, features_.size(), problem.spec.action_size()),
+      newest_(lanes, coding_.features, coding_.actions),
       actions_(lanes, problem.spec.action_size()),
-      penalty_weight_(first_penalty_weight(schedule_)) {}
+      penalty_weight_(first_penalty_weight(schedule_)) {
+  for (const Variable& action : problem.spec.actions) discrete_.push_back(action.is_discrete());
+}
 
 void Experience::collect(const Explore& explore, double share, Metrics& metrics) {
-  features_.encode(collector_.ready(), newest_.now());
+  coding_.encode(collector_.ready(), newest_.now());
   explore(newest_.now(), newest_.action());
-  for (int lane = 0; lane < actions_.rows(); ++lane) {
-    for (int j = 0; j < actions_.cols(); ++j) {
-      actions_(lane, j) = action_scale_.to_plant(j, newest_.action()(lane, j));
-    }
-  }
+  coding_.decode(newest_.action(), actions_);
   const Outcome& outcome = collector_.step(actions_, metrics);
-  features_.encode(collector_.history(), newest_.next());
+  coding_.encode(collector_.history(), newest_.next());
   for (int lane = 0; lane < actions_.rows(); ++lane) {
     newest_.reward()[lane] = reward_scale_.reward(outcome.reward[lane], outcome.end[lane]);
     if (collector_.history().window() > 1) {
-      newest_.reward()[lane] -= cost_of_cut(action_scale_, row_span(actions_, lane),
+      newest_.reward()[lane] -= cost_of_cut(action_scale_, discrete_, row_span(actions_, lane),
                                             collector_.history().action(lane, 1));
     }
     newest_.penalty()[lane] = reward_scale_.penalty(outcome.penalty[lane]);

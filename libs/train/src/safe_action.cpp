@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inlier/core/actuator.hpp"
 #include "inlier/train/rollouts.hpp"
 
 namespace inlier {
@@ -18,13 +19,20 @@ Matrix errors_for(const Spec& spec, int lanes, Rng rng) {
   Matrix errors(lanes, spec.action_size());
   std::vector<float> spread(lanes);
   for (int j = 0; j < errors.cols(); ++j) {
-    const double most = kClearance * (spec.actions[j].high - spec.actions[j].low);
+    const Variable& action = spec.actions[j];
+    const double most = action.is_discrete() ? 0 : kClearance * (action.high - action.low);
     for (int i = 0; i < lanes; ++i)
       spread[i] = static_cast<float>(most * ((2 * i + 1.0) / lanes - 1));
     rng.shuffle(std::span(spread));
     errors.col(j) = Vector::Map(spread.data(), lanes);
   }
   return errors;
+}
+
+double nearest_legal(const Variable& action, double value) {
+  if (!action.is_discrete()) return std::clamp(value, action.low, action.high);
+  const Band& band = action.bands[Actuator(action).nearest_band(static_cast<float>(value))];
+  return std::clamp(value, band.low, band.high);
 }
 
 }  // namespace
@@ -36,8 +44,7 @@ std::map<int, double> choose_safe_action(const Spec& spec, const std::map<int, d
   std::vector<int> open;
   for (int j = 0; j < spec.action_size(); ++j) {
     const Variable& action = spec.actions[j];
-    if (best.emplace(j, std::clamp(action.mean, action.low, action.high)).second &&
-        action.low < action.high)
+    if (best.emplace(j, nearest_legal(action, action.mean)).second && action.low < action.high)
       open.push_back(j);
   }
   if (open.empty()) return best;
@@ -60,6 +67,8 @@ std::map<int, double> choose_safe_action(const Spec& spec, const std::map<int, d
   double best_value = value_of(best);
   const auto consider = [&](int j, double setting) {
     if (setting < spec.actions[j].low || setting > spec.actions[j].high) return;
+    setting = nearest_legal(spec.actions[j], setting);
+    if (spec.actions[j].is_discrete() && setting == best[j]) return;
     std::map<int, double> candidate = best;
     candidate[j] = setting;
     if (const double value = value_of(candidate); value > best_value) {

@@ -109,7 +109,7 @@ int first_crossing(const Rollout& rollout, const std::vector<Limit>& limits, int
   bool was_within = false;
   for (int step = from; step <= rollout.steps; ++step) {
     const bool beyond = std::ranges::any_of(limits, [&](const Limit& limit) {
-      return limit.excess(rollout.path(step, limit.observation)) > limit.margin / 3;
+      return limit.excess(row_span(rollout.path, step)) > limit.margin / 3;
     });
     if (beyond && (was_within || step == rollout.steps)) return step;
     was_within = was_within || !beyond;

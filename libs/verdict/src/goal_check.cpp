@@ -127,7 +127,7 @@ Json check_setpoints(const Task& task, const Region& region, const Part& learnab
   const Matrix logged =
       task.logs->rows(thinned(anchors(learnable, 1, 0), kDraws), Eigen::placeholders::all);
   Json covered = Json::object();
-  for (int column = spec.measured_size(); column < spec.state_size(); ++column) {
+  for (int column = spec.measured_size(); column < spec.first_forecast(); ++column) {
     const Variable& setpoint = spec.column(column);
     if (std::ranges::count(spec.targets, column, &Target::source) == 0) {
       verdict.add(

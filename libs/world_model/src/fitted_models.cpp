@@ -26,7 +26,7 @@ Starts mostly_within(const std::vector<Limit>& limits, Starts starts) {
     constexpr int kTries = 100;
     Start start = starts(rng);
     const auto is_beyond = [&](const Limit& limit) {
-      return limit.excess(start.rows(start.rows.rows() - 1, limit.observation)) > 0;
+      return limit.excess(row_span(start.rows, start.rows.rows() - 1)) > 0;
     };
     int tries = rng.uniform() < kAnywhere ? 0 : kTries;
     while (tries-- > 0 && std::ranges::any_of(limits, is_beyond)) start = starts(rng);

@@ -17,6 +17,8 @@ Link link_for(StepModel::Target target) {
 
 StepModel::StepModel(const Spec& spec, Target target)
     : target_(target),
+      measured_(spec.measured_size()),
+      actions_(spec.action_size()),
       encoder_(spec),
       mlp_(2 * encoder_.size(), std::array{64, 64}, 1),
       parameters_(mlp_.size) {}
@@ -24,10 +26,11 @@ StepModel::StepModel(const Spec& spec, Target target)
 // The next row's action is not yet chosen, so this row's stands in for it.
 void StepModel::encode(std::span<const float> row, std::span<const float> next_state,
                        float* out) const {
-  std::vector<float> next(row.begin(), row.end());
-  std::ranges::copy(next_state, next.begin());
-  encoder_.encode(row, out);
-  encoder_.encode(next, out + encoder_.size());
+  std::vector<float> both;
+  for (const std::span<const float> part :
+       {row.first(measured_), row.last(actions_), next_state.first(measured_), row.last(actions_)})
+    both.insert(both.end(), part.begin(), part.end());
+  encoder_.encode(both, out);
 }
 
 void StepModel::fit(const Dataset& data, const Part& part, Rng rng) {

@@ -41,7 +41,8 @@ Eigen::VectorXd variances(const Deviations& deviations, const Spec& spec, std::s
 MixtureQ initial_q(const GmmQOptions& options, const Problem& problem, Rng rng) {
   const Spec& spec = problem.spec;
   const Eigen::VectorXd floors = variances(options.floor, spec, "floor");
-  MixtureQ q(spec, {floors.begin(), floors.end()}, options.levels, std::min(problem.window, 2));
+  MixtureQ q(spec, {floors.begin(), floors.end()}, options.levels,
+             std::min(std::max(problem.window, spec.least_window()), 2));
   Gaussian unit{options.initial_weight,
                 Eigen::VectorXd::Constant(spec.width() + 1, options.initial_value),
                 variances(options.initial, spec, "initial").asDiagonal()};

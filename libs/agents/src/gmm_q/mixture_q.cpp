@@ -14,15 +14,36 @@ constexpr int kMaxCombinations = 64;
 // In ranges from the centre. It keeps any finite state finite once it is scaled.
 constexpr double kFarthest = 10;
 
-// Every combination of levels for `count` of the actions, from `first` on.
-Matrix combinations(int actions, int first, int count, int levels) {
-  Matrix grid = Matrix::Zero(std::lround(std::pow(levels, count)), actions);
-  for (int row = 0; row < grid.rows(); ++row) {
-    for (int j = first, digits = row; j < first + count; ++j, digits /= levels) {
-      grid(row, j) = static_cast<float>(digits % levels / (levels - 1.0) - 0.5);
+// The scaled values at which an action is tried: each level, and `levels` across each range.
+std::vector<float> tried_values(const Variable& action, int levels) {
+  const double range = action.high - action.low;
+  std::vector<Band> shares = {{0, 1}};
+  if (action.is_discrete() && range > 0) shares = action.bands;
+  std::vector<float> values;
+  for (auto [low, high] : shares) {
+    if (action.is_discrete() && range > 0) {
+      low = (low - action.low) / range;
+      high = (high - action.low) / range;
     }
+    for (int i = 0; i < (low < high ? levels : 1); ++i)
+      values.push_back(static_cast<float>(low + (high - low) * i / (levels - 1.0) - 0.5));
   }
-  return grid;
+  return values;
+}
+
+// Every combination of values, for as many actions at a time as keeps those few.
+std::vector<Matrix> combinations(const Spec& spec, int levels) {
+  std::vector<Matrix> groups;
+  for (int j = 0; j < spec.action_size(); ++j) {
+    const std::vector<float> values = tried_values(spec.actions[j], levels);
+    if (groups.empty() || groups.back().rows() * std::ssize(values) > kMaxCombinations)
+      groups.emplace_back(Matrix::Zero(1, spec.action_size()));
+    const Eigen::Index before = groups.back().rows();
+    Matrix grid = groups.back().replicate(std::ssize(values), 1);
+    for (Eigen::Index row = 0; row < grid.rows(); ++row) grid(row, j) = values[row / before];
+    groups.back() = std::move(grid);
+  }
+  return groups;
 }
 
 }  // namespace
@@ -38,13 +59,9 @@ MixtureQ::MixtureQ(const Spec& spec, std::vector<double> floors, int levels, int
   }
   mixture_ = Mixture(std::move(floors), std::move(periods));
 
-  const int actions = spec.action_size();
-  int together = 1;
-  while (std::pow(levels, together + 1) <= kMaxCombinations) ++together;
-  for (int first = 0; first < actions; first += together) {
-    groups_.push_back(combinations(actions, first, std::min(together, actions - first), levels));
-  }
-  candidates_.resizeLike(groups_.at(0));
+  groups_ = combinations(spec, levels);
+  candidates_.resizeLike(
+      *std::ranges::max_element(groups_, {}, [](const Matrix& group) { return group.rows(); }));
   values_.resize(candidates_.rows());
 }
 
@@ -103,7 +120,7 @@ graph::Value MixtureQ::describe(graph::Value rows) const {
     lows.push_back(bounds.low);
     highs.push_back(bounds.high);
   }
-  // A smaller last group repeats its rows, so that all fit in one tensor.
+  // A smaller group repeats its rows, so that all fit in one tensor.
   std::vector<float> groups;
   for (const Matrix& group : groups_) {
     for (Eigen::Index i = 0; i < candidates_.size(); ++i) {

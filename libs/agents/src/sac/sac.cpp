@@ -6,14 +6,14 @@
 #include "inlier/kernels/gaussian.hpp"
 
 namespace inlier {
-namespace {
 
-Sac::Options completed(Sac::Options options, const Problem& problem) {
+Sac::Options Sac::Options::completed(const Problem& problem) const {
+  Options options = *this;
   const bool in_model = problem.logs != nullptr;
   const bool on_gpu = problem.hardware.device != "cpu";
   options.backend = options.backend.value_or(on_gpu ? "torch" : "fused");
   options.updates = options.updates.value_or(
-      in_model ? std::clamp(15'000 * problem.spec.width(), 45'000, 100'000) : 15'000);
+      in_model ? std::clamp(15'000 * problem.spec.present_width(), 45'000, 100'000) : 15'000);
   // A policy from logs must be precise at a set-point.
   const bool rounds = !in_model && options.backend == "fused" && kernels::has_fast_bfloat16();
   options.precision = options.precision.value_or(rounds ? "bfloat16" : "float32");
@@ -23,7 +23,14 @@ Sac::Options completed(Sac::Options options, const Problem& problem) {
   return options;
 }
 
-}  // namespace
+Json Sac::Options::chosen() const {
+  return {{"updates", *updates},
+          {"backend", *backend},
+          {"precision", *precision},
+          {"lanes", *lanes},
+          {"steps_per_update", *steps_per_update},
+          {"warmup", *warmup}};
+}
 
 void Sac::Options::keys(Keys& key) {
   nn::hidden_key(key, hidden);
@@ -49,7 +56,7 @@ void Sac::Options::keys(Keys& key) {
 }
 
 Sac::Sac(const Options& options, const Problem& problem, Rng rng)
-    : options_(completed(options, problem)),
+    : options_(options.completed(problem)),
       discount_(static_cast<float>(problem.discount)),
       action_scale_(problem.spec),
       experience_(problem, *options_.lanes, options_.replay, rng.fork("environment")),
@@ -144,14 +151,7 @@ double Sac::share_done() const {
 
 Progress Sac::progress() const { return {updates_, *options_.updates, "updates"}; }
 
-Json Sac::choices() const {
-  return {{"updates", *options_.updates},
-          {"backend", *options_.backend},
-          {"precision", *options_.precision},
-          {"lanes", *options_.lanes},
-          {"steps_per_update", *options_.steps_per_update},
-          {"warmup", *options_.warmup}};
-}
+Json Sac::choices() const { return options_.chosen(); }
 
 void Sac::checkpoint(Checkpoint& keep) {
   keep("experience", experience_);

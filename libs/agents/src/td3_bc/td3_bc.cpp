@@ -36,7 +36,8 @@ Replay logged_transitions(const Problem& problem, Features& features) {
     // A set-point that is drawn anew in the next row is no consequence of the action.
     Matrix next = logs.rows.block(row + 1, 0, 1, spec.state_size());
     const Eigen::Index setpoints = std::ssize(spec.setpoints);
-    next.rightCols(setpoints) = logs.rows.block(row, spec.measured_size(), 1, setpoints);
+    next.middleCols(spec.measured_size(), setpoints) =
+        logs.rows.block(row, spec.measured_size(), 1, setpoints);
     float reward = 0;
     if (logs.rewards.size() > 0) {
       reward = logs.rewards[row];

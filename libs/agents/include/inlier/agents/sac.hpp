@@ -34,6 +34,10 @@ class Sac final : public Agent {
     std::optional<std::int64_t> warmup;
     std::int64_t replay = 500'000;
     void keys(Keys& key);
+
+    /// With nothing left open, and the values of the keys that were.
+    [[nodiscard]] Options completed(const Problem& problem) const;
+    [[nodiscard]] Json chosen() const;
   };
 
   Sac(const Options& options, const Problem& problem, Rng rng);

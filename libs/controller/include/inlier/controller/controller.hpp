@@ -56,7 +56,7 @@ struct LogUnits {
 ///     in_data(observation)                      -> 0 or 1, where there is a region
 ///
 /// A state of zeros is a reset. `faults` holds the alarms of each input. Values have their offsets
-/// subtracted. For any input, actions keep to their bounds and their `max_change`.
+/// subtracted. For any input, actions keep to their bounds, bands, rest times and `max_change`.
 struct Controller {
   /// `policy` is as graph_of() gives it.
   static Controller around(const graph::Graph& policy, const Spec& spec,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "inlier/core/json.hpp"
+#include "inlier/core/spec.hpp"
 
 namespace inlier {
 
@@ -21,6 +22,15 @@ struct Nameplate {
     std::optional<std::pair<double, double>> valid;  ///< Any other reading has failed.
     std::optional<double> max_change;
     std::optional<double> safe;  ///< Where the fallback takes an action; otherwise it is held.
+    std::vector<Band> bands;     ///< This and the next three are a discrete action's.
+    double off = 0;
+    int min_on = 0;
+    int min_off = 0;
+
+    /// `column` has had `offset` subtracted.
+    static Signal of(const Variable& column, double offset);
+    /// A discrete action in the log's own units; nothing for any other signal.
+    [[nodiscard]] std::optional<Variable> discrete() const;
   };
 
   std::vector<Signal> inputs;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,11 +32,13 @@ struct LivePlant {
     Range valid;
     Range limit;
     bool angle = false;  ///< Its limit applies once it is wrapped.
+    std::function<Range(const std::vector<double>& inputs)> schedule;  ///< In place of `limit`.
   };
   struct Action {
     std::string name;
     Range bounds;
     double max_change = HUGE_VAL;
+    std::optional<Variable> discrete;  ///< Its bands and rest times, if it has any.
   };
 
   std::vector<Input> inputs;
@@ -128,6 +132,7 @@ class Supervisor {
   void give_back(std::string reason);
   [[nodiscard]] std::vector<double> commands(const Scan& scan,
                                              const std::vector<double>& wanted) const;
+  [[nodiscard]] double legal_command(std::size_t action, double wanted, double now) const;
   [[nodiscard]] Step concluded(Step step, const std::string& failed) const;
 
   LivePlant plant_;
@@ -137,6 +142,7 @@ class Supervisor {
   Mode mode_;
   std::string reason_;
   std::optional<Pending> pending_;
+  std::map<std::size_t, std::vector<float>> applied_;  // Each discrete action's last values.
   std::int64_t steps_in_charge_ = 0;
   std::int64_t missed_ = 0;
   std::int64_t pulse_still_ = 0;

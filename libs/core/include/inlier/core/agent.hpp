@@ -19,7 +19,8 @@ class Policy {
   virtual ~Policy() = default;
   /// The rows of history that it reads.
   [[nodiscard]] virtual int window() const = 0;
-  /// actions: [lanes, m], in the log's units and within bounds.
+  /// actions: [lanes, m], in the log's units and within bounds. Whoever applies them makes a
+  /// discrete one legal.
   virtual void act(const History& history, Rows actions) = 0;
   /// Called once a lane has begun an episode, for a policy that remembers more than its window.
   virtual void begin(const History& /*history*/, int /*lane*/) {}
@@ -32,6 +33,9 @@ class Policy {
 graph::Graph graph_of(const Policy& policy, const Spec& spec);
 /// The rows of history that such a graph reads.
 int window_of(const graph::Graph& policy);
+
+/// A value drawn uniformly within an action's bounds, or within one of its bands.
+double uniform_in(const Variable& action, Rng& rng);
 
 /// A function as a policy, for baselines and probes. It cannot be exported.
 class FunctionPolicy final : public Policy {
@@ -80,6 +84,8 @@ struct Traits {
   /// An agent whose network is worth refining by back-propagation through the world model.
   bool refinable = false;
   bool only_imitates = false;  ///< An agent that never looks at the reward.
+  /// An agent with its own integral action and margins: it gets no hidden faults and no trim.
+  bool tunes_loops = false;
 };
 
 /// How the weight on Outcome::penalty moves during training.

@@ -49,6 +49,14 @@ class Dynamics {
   /// next: [count, n], the observations that follow the newest row in the lanes from `first_lane`
   /// on, with angles wrapped.
   virtual void predict(const History& history, int first_lane, Rows next) const = 0;
+  /// predict(), and `spread` [count, n]: how large the noise is there, as a multiple of the usual.
+  virtual void predict_with_spread(const History& history, int first_lane, Rows next,
+                                   Rows spread) const {
+    predict(history, first_lane, next);
+    spread.setOnes();
+  }
+  /// Whether it also learned from the first rows of episodes, padded as a lone state is.
+  [[nodiscard]] virtual bool starts_from_rest() const { return false; }
   /// Empty unless its kind declares Traits::has_slopes. It borrows from this model.
   [[nodiscard]] virtual PullBack pull_back(int /*lanes*/) const { return nullptr; }
   /// The multiplications in one forecast, or 0 if it costs no more than a linear model.

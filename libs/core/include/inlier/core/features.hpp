@@ -11,7 +11,7 @@
 namespace inlier {
 
 /// Turns rows into numbers near unit size: columns are standardised, and an angle becomes its
-/// cosine and sine.
+/// cosine and sine. Forecasts are left out.
 class Encoder {
  public:
   explicit Encoder(const Spec& spec);
@@ -35,6 +35,7 @@ class Encoder {
  private:
   int width_;
   int state_size_ = 0;
+  bool plain_ = false;  // Whether each column becomes one number.
   std::vector<std::int64_t>
       source_;  // An index into the row, its cosines and its sines, end to end.
   std::vector<float> centre_;
@@ -43,7 +44,8 @@ class Encoder {
 
 /// What a policy sees of a window: the newest state; then, over blocks of 1, 1, 2, 4, 8... older
 /// rows, the mean state less the newest, and the mean action; then each target's error, at a
-/// coarse and a fine scale. Older set-points do not count.
+/// coarse and a fine scale; then each forecast's means over blocks that lengthen with the distance.
+/// Older set-points and forecasts do not count.
 class Features {
  public:
   Features(const Spec& spec, int window);
@@ -73,12 +75,21 @@ class Features {
     [[nodiscard]] float in(std::span<const float> row) const;
   };
 
+  /// The mean of `count` forecasts from the column `first` on, standardised.
+  struct ForecastBlock {
+    int first;
+    int count;
+    float centre;
+    float scale;
+  };
+
   void unscaled(std::span<const float> rows, std::span<float> out);
 
   Encoder encoder_;
   int width_;
   int window_;
   std::vector<TrackingError> errors_;
+  std::vector<ForecastBlock> forecasts_;
   std::vector<int> block_edges_;  // In rows back from the newest.
   std::vector<float> scale_;
   std::vector<float> recalled_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "inlier/core/spec.hpp"
 
 namespace inlier {
+
+class Actuator;
 
 /// The last rows of each lane, where every lane runs its own episode. `back` counts from the
 /// newest row, whose action is the one being chosen.
@@ -38,19 +41,21 @@ class History {
 
   /// Begins an episode from `rows`, oldest first. Too few are padded with the oldest.
   void start(int lane, ConstRows rows, int known);
-  /// Begins an episode from one state, as if it had rested there under the mean action.
+  /// Begins an episode from one state, as if it had rested there under Variable::resting().
   void start(int lane, std::span<const float> state);
   /// A lane's whole window, to be overwritten by rows of which a policy may know `known`.
   [[nodiscard]] std::span<float> rewrite(int lane, int known);
-  /// actions: [lanes, m], for the newest row. Each is kept within its `max_change` of the one
-  /// before, for which the window must be 2 or more.
+  /// actions: [lanes, m], for the newest row. Each is kept to its bands, its rest times and its
+  /// `max_change`, for which the window must be at least Spec::least_window().
   void choose(ConstRows actions);
   /// states: [lanes, n + d]. Each becomes the newest row, and repeats the last action until chosen.
   void push(ConstRows states);
 
   /// Writes the newest rows as a policy knows them, oldest first, as many as fill `out`. Before
-  /// what it knows, the oldest known state rests under the mean action.
+  /// what it knows, the oldest known state rests under Variable::resting().
   void recall(int lane, std::span<float> out) const;
+  /// The same for one action alone, in the rows before the newest.
+  void recall_action(int lane, int action, std::span<float> out) const;
 
   void checkpoint(Checkpoint& keep);
 
@@ -58,9 +63,10 @@ class History {
   int window_;
   int state_size_;
   int width_;
-  std::vector<float> mean_action_;
+  std::vector<float> resting_action_;
   std::vector<float> max_change_;
-  Matrix rows_;  // [lanes, window * width], oldest first
+  std::vector<std::shared_ptr<const Actuator>> actuators_;  // Null for a continuous action.
+  Matrix rows_;                                             // [lanes, window * width], oldest first
   std::vector<int> known_;
 };
 

@@ -20,10 +20,15 @@ struct Verdict {
   struct Reason {
     Status status;
     std::string text;  ///< Plain sentences: what was found, and what to log or change next.
+    /// A doubt about what the logs can show, which the gain's interval may later settle.
+    bool provisional = false;
   };
   std::vector<Reason> reasons;
 
   void add(Status status, std::string text) { reasons.push_back({status, std::move(text)}); }
+  void add_provisional(Status status, std::string text) {
+    reasons.push_back({status, std::move(text), true});
+  }
 
   /// The worst of its reasons.
   [[nodiscard]] Status status() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "inlier/core/dataset.hpp"
 #include "inlier/core/verdict.hpp"
 
@@ -7,6 +9,7 @@ namespace inlier {
 
 /// Whether the logs can teach what the actions do: enough rows, and actions that vary apart from
 /// the state and are not too smooth. It trains nothing, and samples the rows of long logs.
-Verdict check_logs(const Dataset& data);
+/// `actuators` are as in Logs; without them, every action counts as continuous.
+Verdict check_logs(const Dataset& data, std::span<const Variable> actuators = {});
 
 }  // namespace inlier

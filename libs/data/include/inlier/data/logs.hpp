@@ -21,6 +21,8 @@ struct Logs {
   /// narrowed to the logged range; they are equal for an action that never moves.
   Dataset data;
   std::vector<Variable> logged;  ///< Each column as in the spec, but with its whole logged range.
+  /// The spec's actions with their bands and rest times, which bind a policy and not the plant.
+  std::vector<Variable> actuators;
   std::vector<std::filesystem::path> files;
   std::uint64_t fingerprint = 0;        ///< Of everything in `data`.
   std::uint64_t plant_fingerprint = 0;  ///< The same without the rewards.
@@ -68,7 +70,8 @@ LastRows read_last_rows(const DataOptions& options, const std::filesystem::path&
 /// "dropped", "cuts"}
 Json describe_data(const Logs& logs);
 
-/// {NAME: {"min", "max", "mean"}}, from the float64 values; angles are wrapped.
+/// {NAME: {"min", "max", "mean"}}, from the float64 values; angles are wrapped. A discrete action
+/// also has "levels", or "off" and "running" ([min, max]).
 Json describe_columns(const Logs& logs);
 
 /// `episode` and every column, in digits that read back to the same floats.

@@ -8,11 +8,15 @@
 #include <vector>
 
 #include "inlier/core/keys.hpp"
+#include "inlier/core/spec.hpp"
 
 namespace inlier {
 
 /// A column's header, or its 1-based number.
 using ColumnName = std::variant<std::string, int>;
+
+/// The most that one action may have.
+inline constexpr int kMostLevels = 256;
 
 /// One observation, disturbance or action.
 struct VariableOptions {
@@ -30,6 +34,17 @@ struct VariableOptions {
   std::map<std::string, double> values;  ///< Words as numbers.
   int shift = 0;                         ///< Rows to move it by; -1 is one row earlier.
   std::optional<double> hold;            ///< Seconds that a sample lasts, unless another comes.
+
+  std::vector<double> levels;  ///< This and the next four are for actions.
+  bool any_level = false;      ///< It is continuous, whatever its logs show.
+  std::optional<double> off;
+  int min_on = 0;
+  int min_off = 0;
+  int ahead = 0;                     ///< This and the next are for disturbances.
+  std::optional<std::string> clock;  ///< "day" or "week": it comes from the rows' times.
+
+  /// The action with its bands and rest times, if these options say all of them.
+  [[nodiscard]] std::optional<Variable> discrete() const;
 };
 
 /// The config's `data` object.

@@ -79,6 +79,9 @@ class MlpPass {
   /// After backward(): out[count, samples] is the derivative by inputs [first, first + count).
   void input_gradient(const float* parameters, int first, View out) const;
 
+  /// After backward(): [B, width], the derivative by the first hidden layer's sums.
+  [[nodiscard]] ConstView first_deltas() const { return deltas_.front().view(); }
+
   /// After forward(): keeps only these samples, given in rising order, as the first of the batch.
   void keep(std::span<const int> samples);
 

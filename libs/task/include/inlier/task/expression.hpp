@@ -17,8 +17,9 @@ class Expression {
   Expression(const std::string& text, std::vector<std::string> names, const std::string& source);
   ~Expression();
 
-  /// The values of the first names, and of the rest.
-  double operator()(std::span<const float> values, std::span<const float> more = {});
+  /// The values of the first names, and of those that follow.
+  double operator()(std::span<const float> values, std::span<const float> more = {},
+                    std::span<const float> rest = {});
 
   [[nodiscard]] bool uses(const std::string& name) const;
 
@@ -27,9 +28,11 @@ class Expression {
   std::unique_ptr<State> state_;
 };
 
-/// The names that a reward may use: a row's, and then `next_NAME` for each state column.
+/// The names that a reward may use: a row's, then `next_NAME` for each state column, and then
+/// `last_NAME` for each action.
 std::vector<std::string> reward_names(const Spec& spec);
 
+/// Where no row before is known, `last_NAME` is the action itself.
 Reward reward_from(const std::string& text, const Spec& spec);
 
 /// The reward of each of these logged rows, all of which have a row after them.

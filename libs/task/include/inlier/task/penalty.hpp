@@ -9,6 +9,7 @@
 #include "inlier/core/agent.hpp"
 #include "inlier/core/keys.hpp"
 #include "inlier/density/region.hpp"
+#include "inlier/task/limit.hpp"
 
 namespace inlier {
 
@@ -33,17 +34,6 @@ struct PenaltyOptions {
   [[nodiscard]] PenaltySchedule parsed_schedule() const;
   /// `size`, or else the one that suits this kind and these rewards.
   [[nodiscard]] double size_for(const RewardRange& rewards, double discount) const;
-};
-
-/// Bounds that a policy must keep an observation within.
-struct Limit {
-  std::int64_t observation = 0;
-  double low = -HUGE_VAL;
-  double high = HUGE_VAL;
-  double margin = 0;  ///< The penalty starts this far inside the bounds; positive.
-
-  /// How far `value` lies beyond the bounds; negative within them.
-  [[nodiscard]] double excess(double value) const { return std::max(value - high, low - value); }
 };
 
 /// What it costs to come near the data's edge, or near a limit.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "inlier/core/agent.hpp"
 #include "inlier/core/features.hpp"
@@ -39,7 +40,18 @@ class Experience {
   /// Writes actions [lanes, m] in [-1, 1] for features [lanes, F].
   using Explore = std::function<void(ConstRows features, Rows actions)>;
 
-  Experience(const Problem& problem, int lanes, std::int64_t capacity, Rng rng);
+  /// Other features and actions than those, for an agent that has its own.
+  struct Coding {
+    int window = 1;
+    int features = 0;
+    int actions = 0;
+    std::function<void(const History& history, Rows features)> encode;
+    /// To the plant's actions, in the log's units.
+    std::function<void(ConstRows actions, Rows commands)> decode;
+  };
+
+  Experience(const Problem& problem, int lanes, std::int64_t capacity, Rng rng,
+             std::optional<Coding> coding = std::nullopt);
 
   [[nodiscard]] const Features& features() const { return features_; }
   /// Environment steps so far, over all lanes.
@@ -57,6 +69,8 @@ class Experience {
 
   Features features_;
   ActionScale action_scale_;
+  Coding coding_;
+  std::vector<bool> discrete_;
   RewardScale reward_scale_;
   PenaltySchedule schedule_;
   Collector collector_;

@@ -25,6 +25,8 @@ class StepModel {
   void encode(std::span<const float> row, std::span<const float> next_state, float* out) const;
 
   Target target_;
+  int measured_;
+  int actions_;
   Encoder encoder_;
   kernels::Mlp mlp_;
   kernels::Buffer parameters_;
