@@ -297,5 +297,8 @@ def test_a_workbook_reads_as_its_csv_does(tmp_path):
     assert "Did you mean 'Data'?" in refusal(
         tmp_path, {"files": "log.xlsx", "sheet": "Dta", **FLAT}
     )
+    assert "sheet 'Cover' (the first of 2; data.sheet" in refusal(
+        tmp_path, {"files": "log.xlsx", **FLAT}
+    )
     np.savez(tmp_path / "log.npz", x=[1])
     assert ".npz" in refusal(tmp_path, {"files": "log.npz", **FLAT})

@@ -90,6 +90,17 @@ class Workbook {
     read_styles();
   }
 
+  // For messages. A cover sheet may stand before the data, so a choice among several is named.
+  [[nodiscard]] std::string label(const std::optional<std::string>& name) const {
+    std::vector<std::string> visible;
+    for (const Node sheet : sheets()) {
+      if (!is_hidden(sheet)) visible.emplace_back(sheet.attribute("name").value());
+    }
+    if (name || visible.size() < 2) return file_;
+    return fmt::format("{}, sheet '{}' (the first of {}; data.sheet chooses another)", file_,
+                       shown(visible.front()), visible.size());
+  }
+
   // The sheet called `name`, or else the first that is not hidden.
   [[nodiscard]] std::string as_csv(const std::optional<std::string>& name) const {
     const pugi::xml_document sheet = part(path_of(name));
@@ -150,13 +161,20 @@ class Workbook {
     }
   }
 
+  [[nodiscard]] std::vector<Node> sheets() const {
+    return children(child(book_.document_element(), "sheets"), "sheet");
+  }
+
+  static bool is_hidden(Node sheet) {
+    return sheet.attribute("state").as_string("visible") != std::string("visible");
+  }
+
   [[nodiscard]] std::string path_of(const std::optional<std::string>& wanted) const {
     std::vector<std::string> names;
     const pugi::xml_document links = part("xl/_rels/workbook.xml.rels");
-    for (const Node sheet : children(child(book_.document_element(), "sheets"), "sheet")) {
+    for (const Node sheet : sheets()) {
       names.emplace_back(sheet.attribute("name").value());
-      const bool hidden = sheet.attribute("state").as_string("visible") != std::string("visible");
-      if (wanted ? folded(*wanted) != folded(names.back()) : hidden) continue;
+      if (wanted ? folded(*wanted) != folded(names.back()) : is_hidden(sheet)) continue;
       const auto id = sheet.find_attribute([](auto item) { return is_named(item.name(), "id"); });
       const Node link = links.document_element().find_child_by_attribute("Id", id.value());
       const std::string target = link.attribute("Target").value();
@@ -230,7 +248,8 @@ class Workbook {
 }  // namespace
 
 Source open_workbook(const std::filesystem::path& path, const DataOptions& options) {
-  return open_text(path.string(), Workbook(path.string()).as_csv(options.sheet), options);
+  const Workbook book(path.string());
+  return open_text(book.label(options.sheet), book.as_csv(options.sheet), options);
 }
 
 }  // namespace inlier::data
