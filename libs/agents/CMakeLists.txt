@@ -1,1 +1,1 @@
-inlier_library(agents PUBLIC inlier::core inlier::density inlier::train inlier::nn)
+inlier_library(agents PUBLIC inlier::core inlier::density inlier::train inlier::nn inlier::loops)

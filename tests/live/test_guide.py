@@ -39,7 +39,7 @@ def test_a_whole_plan_plays_on_the_served_plant(tmp_path, board):
 
 
 @pytest.mark.full
-def test_the_guide_ends_in_control_at_the_set_point(tmp_path):
+def test_the_guide_goes_from_a_fixed_loop_to_better_control(tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guides/live.md").read_text(), re.DOTALL)
     with (tmp_path / "said.txt").open("w") as said:
         guide = subprocess.Popen(
@@ -57,17 +57,19 @@ def test_the_guide_ends_in_control_at_the_set_point(tmp_path):
                 os.killpg(guide.pid, signal.SIGKILL)
     printed = (tmp_path / "said.txt").read_text()
     assert guide.returncode == 0, printed
-    assert "These logs cannot teach." in printed
+    assert "These logs need a test." in printed
+    assert "Standard form: reset time" in printed
     assert (tmp_path / "plant/password").read_text() not in printed
 
     logs = {file.stem: pd.read_csv(file) for file in (tmp_path / "logs").iterdir()}
-    assert (logs["test"].inlier_mode == "test").sum() == 4000
+    error = {name: (log["T"] - 70).abs().mean() for name, log in logs.items()}
+    assert (logs["test"].inlier_mode == "test").sum() == len(pd.read_csv(tmp_path / "plan.csv"))
     assert set(logs["shadow"].inlier_mode) == {"shadow"}
-    for name, goal in (("control", 47), ("control2", 51)):
-        settled = logs[name].tail(200)
-        assert set(settled.inlier_mode) == {"control"}
-        # Today's controller is 2 K from either goal, and 1 K from T2's. A sensor's step is 0.32 K.
-        assert (settled.T1 - goal).abs().mean() < 0.5 and (settled.T2 - 40).abs().mean() < 0.5
-    # Beside the plan's own rows, its log has one in standby and one as it finishes.
-    rows = [json.loads((tmp_path / run / "summary.json").read_text()) for run in ("run", "run2")]
-    assert [summary["data"]["rows"] for summary in rows] == [4502, 5102]
+    for name in ("control", "control2"):
+        assert set(logs[name].inlier_mode[10:]) == {"control"}
+        # The best PID leaves about a ninth of today's error, and the sensor's noise adds to that.
+        assert error[name] < error["today"] / 4, error
+    runs = [json.loads((tmp_path / run / "summary.json").read_text()) for run in ("run", "run2")]
+    assert [summary["verdict"]["status"] for summary in runs] == ["ok", "ok"]
+    before_last = sum(len(log) for name, log in logs.items() if name != "control2")
+    assert runs[1]["data"]["rows"] == before_last

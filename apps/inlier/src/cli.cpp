@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "inlier/data/draft.hpp"
+#include "step_test_command.hpp"
 #include "terminal_session.hpp"
 
 namespace inlier::cli {
@@ -40,7 +41,8 @@ CLI::App* with_config(CLI::App* command, JobArguments& job) {
 void with_folder(CLI::App* command, JobArguments& job) {
   command->add_option("--out", job.out, "The run's folder")->required();
   command->add_option("--redo", job.redo, "Compute a stage again although its inputs are unchanged")
-      ->check(CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent", "polish"}))
+      ->check(
+          CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent", "polish", "loops"}))
       ->allow_extra_args(false);
   command->add_option("--checkpoint-seconds", job.checkpoint_seconds, "Time between checkpoints")
       ->check(CLI::NonNegativeNumber);
@@ -104,6 +106,26 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
                               [&] { return run_command(job, registry); }),
                           job),
               job);
+
+  StepTestArguments test;
+  command = add(app, chosen, "step-test", "Plan the cheapest test that shows what the actions do",
+                [&] { return step_test_command(test, registry); });
+  command
+      ->add_option("CONFIG", test.source, "A JSON config; or a run's folder, to settle its verdict")
+      ->required();
+  command->add_option("--out", test.out, "The CSV file: what to add, a row a step")->required();
+  command->add_flag("--setpoints", test.options.setpoints,
+                    "Move the loops' set-points, and add nothing to their outputs");
+  command->add_option("--cost", test.percent, "By how many percent the plant's error may rise")
+      ->check(CLI::Range(0.1, 1000.0));
+  command->add_option("--rows", test.options.rows, "Its length; chosen from the logs by default")
+      ->check(CLI::Range(2, 10'000'000));
+  command->add_option("--hold", test.options.hold, "The mean rows between moves; likewise")
+      ->check(CLI::Range(1, 10'000));
+  command->add_option("--set", test.settings, "key.path=JSON, in place of the config's value")
+      ->allow_extra_args(false);
+  command->add_flag("--force", test.force, "Replace a file that holds something else");
+  command->add_flag("--json", test.json, "Print JSON");
 
   EvaluateArguments evaluate;
   command = add(app, chosen, "evaluate",

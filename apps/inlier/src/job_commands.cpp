@@ -8,6 +8,7 @@
 #include "inlier/report/logs_report.hpp"
 #include "inlier/report/text.hpp"
 #include "pages.hpp"
+#include "step_test_command.hpp"
 #include "terminal_session.hpp"
 
 namespace inlier::cli {
@@ -66,6 +67,7 @@ int print_summary(const Json& summary, const JobArguments& arguments) {
     for (const Json& note : summary["notes"]) fmt::println("Note: {}", note.get<std::string>());
   }
   if (summary.contains("forecast_rmse")) print_forecasts(summary["forecast_rmse"]);
+  print_loops(summary);
   if (summary.contains("controller")) print_safe_action(summary["controller"]);
   print_verdict(summary);
   if (!arguments.out.empty()) print_report_path(arguments.out);

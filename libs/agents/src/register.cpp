@@ -5,6 +5,7 @@
 #include "inlier/agents/discrete_sac.hpp"
 #include "inlier/agents/gmm_q.hpp"
 #include "inlier/agents/mpc.hpp"
+#include "inlier/agents/pid.hpp"
 #include "inlier/agents/sac.hpp"
 #include "inlier/agents/td3_bc.hpp"
 
@@ -27,6 +28,7 @@ void register_agents(Registry& registry) {
                                       by_actions<Clone, DiscreteClone>);
   registry.agents.add<Td3Bc>("td3-bc", "TD3 on the logs alone, held near the logged actions");
   registry.agents.add<Mpc>("mpc", "A sampling planner in the world model, distilled to a network");
+  registry.agents.add<Pid>("pid", "PID loops with feed-forward, tuned in the world model");
 }
 
 }  // namespace inlier

@@ -148,6 +148,8 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
 Starts with_drawn_setpoints(Starts starts, const Spec& spec) {
   return [starts = std::move(starts), spec](Rng& rng) {
     Start start = starts(rng);
+    for (Eigen::Index row = 0; row + 1 < start.rows.rows(); ++row)
+      rest_setpoints(spec, row_span(start.rows, row));
     draw_setpoints(spec, row_span(start.rows, start.rows.rows() - 1), rng);
     return start;
   };

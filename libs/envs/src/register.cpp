@@ -4,6 +4,7 @@
 #include "inlier/envs/equipment_plant.hpp"
 #include "inlier/envs/pendulum.hpp"
 #include "inlier/envs/process_plant.hpp"
+#include "inlier/envs/steam_heater.hpp"
 
 namespace inlier {
 namespace {
@@ -45,6 +46,7 @@ void register_environments(Registry& registry) {
               reactor);
   add_process(registry, "four-tanks", "Eight levels and temperatures, three delayed actions",
               four_tanks);
+  add_plant<SteamHeater>(registry, "steam-heater", "A heater under a sluggish, fixed PI loop");
   add_equipment(registry, "wet-well", "Two on/off pumps under a daily inflow", wet_well);
   registry.environments.add<HeatPumpOptions>(
       "heat-pump", "A house on a tariff, heated for at least an hour at 30 to 100%",

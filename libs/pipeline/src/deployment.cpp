@@ -7,7 +7,15 @@
 namespace inlier {
 namespace {
 
-// The ranges that the user gave, which may reach beyond the logs and the limits.
+// Enough digits to show a value beside its offset.
+std::string shown(double value, const Nameplate::Signal& signal) {
+  const std::string digits =
+      signal.offset == 0 ? report::number(value) : fmt::format("{:.12g}", value);
+  return signal.unit.empty() ? digits : digits + " " + signal.unit;
+}
+
+}  // namespace
+
 Spec with_given_ranges(const Config& config, Spec spec) {
   for (int j = 0; j < spec.action_size(); ++j) {
     Variable& action = spec.actions[j];
@@ -26,15 +34,6 @@ Spec with_given_ranges(const Config& config, Spec spec) {
   spec.setpoints = config.task.setpoints;
   return spec;
 }
-
-// Enough digits to show a value beside its offset.
-std::string shown(double value, const Nameplate::Signal& signal) {
-  const std::string digits =
-      signal.offset == 0 ? report::number(value) : fmt::format("{:.12g}", value);
-  return signal.unit.empty() ? digits : digits + " " + signal.unit;
-}
-
-}  // namespace
 
 void require_reachable_fallback(const Config& config, const Spec& spec) {
   const Spec accepted = with_given_ranges(config, spec);

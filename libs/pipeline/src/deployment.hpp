@@ -8,6 +8,9 @@
 // What a config and its logs decide about the controller, the policy aside.
 namespace inlier {
 
+/// With the ranges that the user gave, which may reach beyond the logs and the limits.
+Spec with_given_ranges(const Config& config, Spec spec);
+
 /// Long enough to ride out a dropped sample or two, and short beside any plant's response.
 inline constexpr int kHoldSteps = 5;
 

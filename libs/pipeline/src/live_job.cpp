@@ -33,6 +33,10 @@ LivePlant plant_of(const Config& config) {
       if (input.valid) plant.inputs.back().valid = {input.valid->first, input.valid->second};
     }
   }
+  // A set-point that the config reads from its logs must be in this one too.
+  const auto& logged = config.task.setpoint_columns;
+  for (int place = 0; !logged.empty() && place <= logged.rbegin()->first; ++place)
+    plant.inputs.push_back({config.task.setpoints[place].name});
   for (const VariableOptions& action : config.data.actions) {
     LivePlant::Action& added = plant.actions.emplace_back(
         action.name, in_log_units(action.min, action.max, action.offset));
@@ -112,7 +116,9 @@ Json json_of(const std::optional<ColumnName>& column) {
 }
 
 Json columns_of(const Config& config, const LivePlant& plant, double interval) {
-  const std::vector<VariableOptions> variables = config.data.variables();
+  std::vector<VariableOptions> variables = config.data.variables();
+  for (const auto& [place, header] : config.task.setpoint_columns)
+    variables.push_back({config.task.setpoints[place].name, header});
   const auto described = [&](const std::string& name) {
     const auto variable = std::ranges::find(variables, name, &VariableOptions::name);
     return Json{{"name", name},

@@ -1,5 +1,6 @@
 // Logs that a finished run meets afterwards: in shadow, and at a hand-over.
 #include "inlier/pipeline/finished_run.hpp"
+#include "inlier/task/setpoints.hpp"
 
 namespace inlier {
 namespace {
@@ -72,11 +73,12 @@ RunningController::State hand_over(RunningController& running, const Config& con
   std::vector<float> row(spec.width(), NAN);  // A forecast that is missing has a stand-in.
   std::vector<double> values;
   for (int j = spec.measured_size(); j < spec.first_forecast(); ++j)
-    row[j] = static_cast<float>(spec.column(j).mean);  // Only the newest set-points count.
+    row[j] = static_cast<float>(spec.column(j).mean);
   for (Eigen::Index i = 0; i < recent.rows.rows(); ++i) {
     const std::span<const float> logged = row_span(recent.rows, i);
     std::ranges::copy(logged.first(spec.measured_size()), row.begin());
     std::ranges::copy(logged.last(spec.action_size()), row.begin() + spec.state_size());
+    rest_setpoints(spec, row);
     values = in_log_units(controller, row);
     running.observe(state, std::span(values).first(spec.state_size()),
                     std::span(values).last(spec.action_size()));

@@ -4,6 +4,7 @@
 #include "inlier/report/text.hpp"
 #include "inlier/verdict/evaluation.hpp"
 #include "inlier/verdict/step_responses.hpp"
+#include "loop_stages.hpp"
 #include "model_stages.hpp"
 #include "online.hpp"
 #include "policy_stages.hpp"
@@ -62,12 +63,13 @@ class OfflineJob {
     const Json models_key = fit_models();
     const PolicyStages stages(config_, logs_, models_, models_key, session_.hardware, writer_);
     const Trained clone = stages.clone();
-    const Trained agent = stages.agent();
+    LoopStages loops(config_, logs_, models_, models_key, writer_);
+    const Trained agent = loops.is_the_agent() ? loops.agent() : stages.agent();
     const Spec& spec = models_.task.spec;
     const auto controller = std::make_shared<const Controller>(
         Controller::around(agent.policy, spec, stages.safeguards(agent),
                            log_units(config_, spec, logs_.data->interval)));
-    judge(controller, clone);
+    judge(controller, clone, loops);
     writer_.export_controller(*controller);
     writer_.files[kWorldFile] = models_.save(logs_.split.test, controller->window()).serialise();
     return writer_.finish();
@@ -82,7 +84,8 @@ class OfflineJob {
     return key;
   }
 
-  void judge(const std::shared_ptr<const Controller>& controller, const Trained& clone) {
+  void judge(const std::shared_ptr<const Controller>& controller, const Trained& clone,
+             LoopStages& loops) {
     const Spec& spec = models_.task.spec;
     DeployedPolicy policy(controller);
     DeployedPolicy baseline(std::make_shared<const Controller>(
@@ -90,6 +93,7 @@ class OfflineJob {
     const Evaluation result(models_, logs_.split, policy, baseline);
     RunReport& report = writer_.report;
     result.judge(models_, logs_.split, config_.agent.traits, report.verdict);
+    loops.report(policy, baseline);
     writer_.summary["score"] = result.json();
     report.scores = {result.policy_score, result.clone_score};
     report.paths = result.paths;

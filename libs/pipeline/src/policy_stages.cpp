@@ -147,7 +147,7 @@ Trained PolicyStages::clone() const {
 
 Safeguards PolicyStages::safeguards(const Trained& agent) const {
   Safeguards result = safeguards_for(config_, models_);
-  result.trim = trim_for(agent, result);
+  result.trim = config_.agent.traits.tunes_loops ? 0 : trim_for(agent, result);
   writer_.record_choices("rollouts", {{"trim", result.trim}});
   if (!config_.task.holds_for_good) {
     // With the default penalty, whatever the policy learned under.

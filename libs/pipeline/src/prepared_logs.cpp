@@ -49,6 +49,14 @@ void require_finite_rewards(const Config& config, const Dataset& data) {
       *bad, fmt::join(values, ", "));
 }
 
+// Gains that are typed into the plant's own controller will have the actuator's whole range.
+void use_given_bounds(const Config& config, Spec& spec, std::vector<std::string>& notes) {
+  spec.actions = with_given_ranges(config, spec).actions;
+  std::erase_if(notes, [](const std::string& note) {
+    return note.find("the policy keeps to the logged range") != std::string::npos;
+  });
+}
+
 }  // namespace
 
 FittedModels models_for(const Config& config, std::shared_ptr<const Dataset> data,
@@ -69,8 +77,9 @@ FittedModels PreparedLogs::blank_models(const Config& config) const {
 
 PreparedLogs::PreparedLogs(const Config& config, const Hardware& hardware) {
   nn::prepare(hardware);
-  Logs logs = read_logs(config.data, config.folder, config.task.reward_column);
+  Logs logs = today.read(config);
   summary = {{"data", describe_data(logs)}, {"columns", describe_columns(logs)}};
+  if (!today.loops.empty()) summary["loops"]["today"] = today.summary;
   notes = logs.notes;
   inputs = {logs.plant_fingerprint, logs.data.spec.without_units(), config.seed};
   inputs_with_rewards = {inputs, logs.fingerprint};
@@ -81,10 +90,11 @@ PreparedLogs::PreparedLogs(const Config& config, const Hardware& hardware) {
   learnable = joined(split.training, split.validation);
   require_enough_rows(logs.data, split, dynamics->least_window());
 
-  verdict = check_logs(logs.data, logs.actuators);
+  verdict = check_logs(logs.data, logs.actuators, today.loops);
   logs.data.spec = standardised_on(logs.data, learnable);
   data = std::make_shared<const Dataset>(std::move(logs.data));
   task = Task(config.task, data, learnable, Rng(config.seed), logs.actuators);
+  if (config.agent.traits.tunes_loops) use_given_bounds(config, task.spec, notes);
   require_reachable_fallback(config, task.spec);
   require_finite_rewards(config, *task.logs);
   const std::vector<double> seen =

@@ -5,6 +5,7 @@
 #include "inlier/core/verdict.hpp"
 #include "inlier/pipeline/config.hpp"
 #include "inlier/world_model/fitted_models.hpp"
+#include "logged_loops.hpp"
 
 namespace inlier {
 
@@ -19,6 +20,7 @@ struct PreparedLogs {
   std::shared_ptr<const Dataset> data;  ///< Standardised without its test rows.
   Split split;
   Part learnable;  ///< The training and the validation rows.
+  LoggedLoops today;
   Task task;
   RewardRange rewards;
   std::shared_ptr<WorldModel> dynamics;

@@ -16,10 +16,11 @@ constexpr std::size_t kMostStretchesListed = 100;
 
 // Each set-point's value, or the header of its column.
 std::map<std::string, Json> parse_setpoints(const std::vector<std::string>& given,
-                                            const Spec& spec) {
+                                            const Config& config, const Spec& spec) {
   std::vector<std::string> names(spec.setpoints.size());
   std::ranges::transform(spec.setpoints, names.begin(), &Variable::name);
   std::map<std::string, Json> sources;
+  for (const auto& [place, header] : config.task.setpoint_columns) sources[names[place]] = header;
   for (const std::string& text : given) {
     const std::size_t equals = text.find('=');
     const std::string name = text.substr(0, equals);
@@ -172,7 +173,8 @@ Shadow shadow(const std::filesystem::path& folder, const NewLogs& logs,
   const Config config = load_run_config(folder, registry);
   const std::shared_ptr<const Controller> controller = load_controller(folder);
   const Spec& spec = controller->spec;
-  const Logs read = read_with_setpoints(config, logs, spec, parse_setpoints(setpoints, spec));
+  const Logs read =
+      read_with_setpoints(config, logs, spec, parse_setpoints(setpoints, config, spec));
   const Dataset& data = read.data;
   require_same_interval(*controller, data.interval, logs.files.front());
   const FittedModels models = load_models(config, folder).first;

@@ -150,6 +150,8 @@ std::string render_run_report(const RunReport& run) {
   report::Page page(run.title, report::subtitle(run));
   page.verdict(run.verdict, report::meaning(run)).headlines(run.headlines).list(run.notes);
   report::add_scores(page, run);
+  if (!run.loops.empty()) page.section("PID loops");
+  for (const auto& [caption, table] : run.loops) page.paragraph(caption).table(table);
   report::add_coverage(page, run);
   report::add_step_responses(page, run);
   report::add_responses(page, run);

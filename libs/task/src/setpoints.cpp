@@ -79,6 +79,14 @@ void draw_setpoints(const Spec& spec, std::span<float> state, Rng& rng) {
   }
 }
 
+void rest_setpoints(const Spec& spec, std::span<float> state) {
+  for (const Target& target : spec.targets) {
+    if (target.source < spec.measured_size() || target.slope == 0) continue;
+    state[target.source] =
+        static_cast<float>((state[target.observation] - target.offset) / target.slope);
+  }
+}
+
 Dataset with_setpoints(const Dataset& logs, const std::vector<Variable>& setpoints, Rng rng) {
   Dataset data{logs.spec, {}, logs.rewards, logs.episodes, logs.interval};
   data.spec.setpoints = setpoints;

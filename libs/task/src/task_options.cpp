@@ -33,7 +33,8 @@ void read_range(Keys& key, std::optional<double>& min, std::optional<double>& ma
   require_rising(key, min, max);
 }
 
-std::vector<Variable> read_setpoints(Json list, std::vector<std::string> taken) {
+std::vector<Variable> read_setpoints(Json list, std::vector<std::string> taken,
+                                     std::map<int, std::string>& columns) {
   if (!list.is_array()) list = Json::array({list});
   if (list.size() > kMostSetpoints)
     throw InputError("setpoints: {} are past the limit of {}.", list.size(), kMostSetpoints);
@@ -44,9 +45,12 @@ std::vector<Variable> read_setpoints(Json list, std::vector<std::string> taken) 
     std::optional<double> min;
     std::optional<double> max;
     Keys key(item.is_object() ? item : Json(), path);
+    std::optional<std::string> column;
     key("name", name, "");
     read_range(key, min, max);
+    key("column", column, "");
     key.finish();
+    if (column) columns[static_cast<int>(setpoints.size())] = *column;
     if (name.empty() || !min || !max)
       throw InputError(R"({}: write it as {{"name": "goal", "min": 35, "max": 60}}.)", path);
     if (std::ranges::count(taken, name) > 0 || name.starts_with("next_"))
@@ -132,9 +136,9 @@ void TaskOptions::keys(Keys& key, const Spec& named) {
   read_reward(key, *this);
   Json given = Json::array();
   key("setpoints", given,
-      "Values that the reward names and the operator gives at run time: objects with name, min and "
-      "max");
-  setpoints = read_setpoints(given, named.names());
+      "Values that the reward names and the operator gives at run time: objects with name, min, "
+      "max, and the column that logged it");
+  setpoints = read_setpoints(given, named.names(), setpoint_columns);
 
   for (int j = 0; j < std::ssize(named.actions); ++j) {
     if (named.actions[j].max_change > 0) max_change[j] = named.actions[j].max_change;

@@ -4,6 +4,7 @@
 
 #include "inlier/core/dataset.hpp"
 #include "inlier/core/verdict.hpp"
+#include "inlier/loops/identify.hpp"
 
 namespace inlier {
 
@@ -11,5 +12,8 @@ namespace inlier {
 /// the state and are not too smooth. It trains nothing, and samples the rows of long logs.
 /// `actuators` are as in Logs; without them, every action counts as continuous.
 Verdict check_logs(const Dataset& data, std::span<const Variable> actuators = {});
+/// The same, where the loops have been identified already, perhaps with their set-points.
+Verdict check_logs(const Dataset& data, std::span<const Variable> actuators,
+                   std::span<const LoggedLoop> loops);
 
 }  // namespace inlier

@@ -12,6 +12,7 @@
 #include "inlier/core/dataset.hpp"
 #include "inlier/core/metrics.hpp"
 #include "inlier/core/verdict.hpp"
+#include "inlier/report/loop_report.hpp"
 #include "inlier/report/page.hpp"
 #include "inlier/report/step_response.hpp"
 
@@ -65,6 +66,7 @@ struct RunReport {
   std::vector<int> region_columns;  ///< The state columns that `region` reads.
   std::vector<Matrix> paths;        ///< The policy's episodes, each [steps + 1, spec.width()].
 
+  std::vector<report::CaptionedTable> loops;
   std::vector<StepResponse> step_responses;
 
   std::vector<Forecast> forecasts;

@@ -12,6 +12,10 @@ namespace inlier {
 /// near the present one, where the small errors that decide a policy's precision are.
 void draw_setpoints(const Spec& spec, std::span<float> state, Rng& rng);
 
+/// Puts each set-point of `state` where its target is met. For a row whose real one is not known,
+/// so that a loop takes the next for a step from where the plant stands.
+void rest_setpoints(const Spec& spec, std::span<float> state);
+
 /// The logs with a column for each of `setpoints`, which is drawn anew every so often.
 Dataset with_setpoints(const Dataset& logs, const std::vector<Variable>& setpoints, Rng rng);
 

@@ -25,6 +25,7 @@ struct TaskOptions {
   std::string reward;  ///< An expression; empty where the reward is logged.
   std::optional<std::string> reward_column;
   std::vector<Variable> setpoints;
+  std::map<int, std::string> setpoint_columns;  ///< The headers of those that were logged.
   std::vector<Bounds> limits;
   std::map<int, double> max_change;  ///< From `limits`, and from `data.actions`.
   std::map<int, int> ahead;          ///< From `data.disturbances`.

@@ -1,0 +1,1 @@
+inlier_library(loops PUBLIC inlier::core)

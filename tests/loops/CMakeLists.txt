@@ -1,0 +1,1 @@
+inlier_test(loops inlier::loops inlier::controller inlier::data)
