@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.equipment import configured
 from tests.support.program import BIN, ROOT, TINY, heater_config, pendulum_config, run
 
 
@@ -36,6 +37,25 @@ def heater_run(tmp_path_factory):
     """From the real heater's logs, with every default."""
     folder = tmp_path_factory.mktemp("heater")
     run(heater_config(folder), folder / "run")
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def house_run(tmp_path_factory):
+    """Barely trained, with every rule on commands, a forecast and a scheduled limit."""
+    folder = tmp_path_factory.mktemp("house")
+    compressor = {"name": "u", "min_on": 4, "min_off": 3, "max_change": 40}
+    settings = {
+        "data.disturbances": ["To", "occupied", {"name": "price", "ahead": 7}],
+        "data.actions": [compressor],
+        "limits": {"Ti": {"min": "17 + 2.5*occupied"}},
+        "reward": "-price*u/100 - 0.05*(u > 0 && last_u == 0)",
+        "dynamics.window": 2,
+        "agent.hidden": [16],
+        "polish.updates": 0,
+        "agent.warmup": 2000,
+    }
+    run(configured(folder, "heat-pump", 5), folder / "run", TINY | settings)
     return folder / "run"
 
 

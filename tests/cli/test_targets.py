@@ -80,7 +80,7 @@ def shifted_run(tmp_path_factory):
     return folder / "run"
 
 
-RUNS = ["paper", "board", "deep", "mixture", "kde", "gmm_q", "shifted"]
+RUNS = ["paper", "board", "deep", "mixture", "kde", "gmm_q", "shifted", "house"]
 
 
 @pytest.fixture(scope="module", params=RUNS)

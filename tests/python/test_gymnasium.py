@@ -11,7 +11,7 @@ import time
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete, Text
 from gymnasium.utils import EzPickle
 from gymnasium.wrappers import TimeLimit, TransformReward
 
@@ -157,7 +157,8 @@ def changed(env, **attributes):
 @pytest.mark.parametrize(
     ("env", "message"),
     [
-        ("CartPole-v1", "action_space is Discrete"),
+        (changed(Reach(), action_space=Discrete(300)), "300 levels"),
+        (changed(Reach(), action_space=Text(3)), "must be a Box, Discrete"),
         ("Pendulun-v1", "Did you mean: `Pendulum`"),
         ({"kind": "gymnasium", "id": "Pendulum-v1", "kwargs": {"h": 1}}, "env.kwargs"),
         (changed(Reach(), action_space=Box(-np.inf, np.inf, (1, 2))), "no bounds"),

@@ -16,17 +16,18 @@ constexpr double kHottestBuffer = 65;
 enum Disturbance : std::uint8_t { kOutside, kSun, kOccupied, kPrice, kTime, kDisturbances };
 
 // The buffer follows a curve of the outside temperature, with hysteresis. The occupants move the
-// curve, the hysteresis and the compressor's speed every few hours.
+// curve, the hysteresis and the compressor's speed every few hours, and now and then boost it.
 class HeatingCurve final : public LoggingController {
  public:
   void act(std::span<const float> state, Rng& rng, std::span<float> action) override {
     constexpr double kStepsBetweenMoves = 5 * kHour;
+    constexpr double kBoosts = 0.15;
     if (band_ == 0 || rng.uniform() < 1 / kStepsBetweenMoves) {
-      shift_ = rng.uniform(-9, 12);
+      shift_ = rng.uniform(-10, 6) + (rng.uniform() < kBoosts ? rng.uniform(8, 24) : 0);
       band_ = rng.uniform(2, 6);
       speed_ = rng.uniform(20, 100);
     }
-    const double wanted = 39 - 0.65 * state[2 + kOutside] + 3 * (21.3 - state[0]) + shift_;
+    const double wanted = 32.5 - 0.65 * state[2 + kOutside] + 4 * (21.3 - state[0]) + shift_;
     const double error = std::min(wanted, 55.0) - state[1];
     running_ = error > band_ || (running_ && error > -band_);
     action[0] = running_ ? static_cast<float>(std::clamp(speed_ + 2 * error, kLeast, 100.0)) : 0;

@@ -59,10 +59,11 @@ std::string ModelStages::fit_dynamics() {
 
 void ModelStages::allow_for_dead_time(int steps) {
   constexpr double kDeadTimesAhead = 3;
+  constexpr double kForecastsAhead = 5;
   models_.dead_time = steps;
-  // A forecast is of use only as far as the future counts.
+  // The far end of a forecast must count nearly in full, or storing for it would not pay.
   const double horizon =
-      std::max(kDeadTimesAhead * steps, 2.0 * longest_forecast(models_.task.spec));
+      std::max(kDeadTimesAhead * steps, kForecastsAhead * longest_forecast(models_.task.spec));
   if (config_.discount_is_given || horizon == 0) return;
   models_.settings.discount = std::max(config_.discount, 1 - 1 / horizon);
   writer_.record_choices("", {{"discount", models_.settings.discount}});

@@ -99,7 +99,10 @@ PreparedLogs::PreparedLogs(const Config& config, const Hardware& hardware) {
   require_finite_rewards(config, *task.logs);
   const std::vector<double> seen =
       rewards_at(config.task.reward, *task.logs, anchors(learnable, 1, 1));
-  if (std::ranges::min(seen) == std::ranges::max(seen)) {
+  // Where episodes end, a constant reward other than 0 still pays for going on, or for ending.
+  const bool ends_count =
+      seen.front() != 0 && std::ranges::any_of(data->episodes, &Episode::terminated);
+  if (std::ranges::min(seen) == std::ranges::max(seen) && !ends_count) {
     verdict.add(Status::do_not_deploy,
                 "The reward is the same on every logged row, so the logs show nothing to prefer. "
                 "Check the reward, or log the plant where it changes.");

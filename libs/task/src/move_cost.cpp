@@ -8,6 +8,8 @@ namespace {
 constexpr double kSmallMove = 0.03;         // Of the range.
 constexpr double kLoggedMoveSpans = 0.018;  // What the logged moves would cost, a step.
 constexpr double kMostMoveSpans = 1.5;
+// Switching is how a discrete action regulates, so its cost must only rule out chattering.
+constexpr double kDiscreteShare = 0.25;
 constexpr std::int64_t kMostRows = 100'000;
 
 // From 0 to about 1, for every action moving across its range.
@@ -16,7 +18,8 @@ double moved(const Spec& spec, std::span<const float> from, std::span<const floa
   for (int j = 0; j < spec.action_size(); ++j) {
     const double range = spec.actions[j].high - spec.actions[j].low;
     const double share = range > 0 ? std::abs(to[j] - from[j]) / range : 0;
-    sum += share < kSmallMove ? share * share / (2 * kSmallMove) : share - kSmallMove / 2;
+    sum += (spec.actions[j].is_discrete() ? kDiscreteShare : 1) *
+           (share < kSmallMove ? share * share / (2 * kSmallMove) : share - kSmallMove / 2);
   }
   return sum / spec.action_size();
 }

@@ -7,17 +7,52 @@
 namespace inlier {
 namespace {
 
-float env(const char* name, float otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : otherwise;
-}  // TUNE
 // The options' temperature falls on a schedule. Tuning it to an entropy would make a pump that
 // should simply run on switch at random.
-const double kFinalTemperature = env("EQ_FINAL", 0.02);  // As a share of the first.
+constexpr double kFinalTemperature = 0.02;  // As a share of the first.
 // An option that is never tried keeps its first, wrong value.
-const double kAtRandom = env("EQ_RANDOM", 0.1);
+constexpr double kAtRandom = 0.2;
+// The critics are themselves the policy, so their noise reaches the plant.
+constexpr double kShareOfRate = 0.4;
 
-Sac::Options fused(Sac::Options options, const Problem& problem) {
+// The penalty grows with only the logarithm of its size beyond this many spans of the reward.
+constexpr double kSoftSpans = 1.5;
+
+// A cliff of thirty spans a step would take all of a critic's accuracy, and choices between levels
+// rest on differences of a hundredth of one. No later stage refines them.
+class SoftenedPenalty final : public Environment {
+ public:
+  SoftenedPenalty(std::unique_ptr<Environment> inner, double span)
+      : inner_(std::move(inner)), span_(static_cast<float>(span)) {}
+
+  [[nodiscard]] const Spec& spec() const override { return inner_->spec(); }
+  [[nodiscard]] int window() const override { return inner_->window(); }
+  void reset(int lane, Rng& rng, History& history) override { inner_->reset(lane, rng, history); }
+  void checkpoint(Checkpoint& keep) override { inner_->checkpoint(keep); }
+
+  void step(const History& history, Rng& rng, Outcome& outcome) override {
+    inner_->step(history, rng, outcome);
+    const auto knee = static_cast<float>(kSoftSpans) * span_;
+    for (int lane = 0; lane < history.lanes(); ++lane) {
+      // A penalty that ends the episode stands for all that would have followed.
+      if (outcome.end[lane] != End::terminated)
+        outcome.penalty[lane] = knee * std::log1p(outcome.penalty[lane] / knee);
+    }
+  }
+
+ private:
+  std::unique_ptr<Environment> inner_;
+  float span_;
+};
+
+Problem softened(Problem problem) {
+  problem.environment = [make = problem.environment, span = problem.reward_span](int lanes) {
+    return std::make_unique<SoftenedPenalty>(make(lanes), span);
+  };
+  return problem;
+}
+
+Sac::Options completed(Sac::Options options, const Problem& problem) {
   if (options.backend == "torch" || options.precision == "bfloat16") {
     throw InputError(
         "agent: with a discrete action, SAC has only the fused backend, in float32. Leave out "
@@ -25,16 +60,22 @@ Sac::Options fused(Sac::Options options, const Problem& problem) {
   }
   options.backend = "fused";
   options.precision = "float32";
+  if (problem.logs) {
+    // The baseline needs each logged step in several states.
+    options.steps_per_update = options.steps_per_update.value_or(8);
+    options.warmup = options.warmup.value_or(50'000);
+  }
   return options.completed(problem);
 }
 
 }  // namespace
 
 DiscreteSac::DiscreteSac(const Sac::Options& options, const Problem& problem, Rng rng)
-    : options_(fused(options, problem)),
+    : options_(completed(options, problem)),
       discount_(static_cast<float>(problem.discount)),
       choices_(problem),
-      experience_(problem, *options_.lanes, options_.replay, rng.fork("environment"), coding()),
+      experience_(softened(problem), *options_.lanes, options_.replay, rng.fork("environment"), coding()),
+      baseline_(problem, std::min<double>(options_.replay, *options_.updates * *options_.steps_per_update)),
       networks_(choices_, options_.hidden, options_.temperature, options_.batch,
                 rng.fork("weights")),
       policy_(choices_, {networks_.actor_shape, networks_.actor.values.data()},
@@ -66,15 +107,17 @@ void DiscreteSac::step(Metrics& metrics) {
     if (static_cast<double>(experience_.steps()) < due) return;
   }
   experience_.sample(rng_, batch_);
+  batch_.reward() -= baseline_.of(batch_);
   const double entropy = std::lerp(options_.entropy, options_.final_entropy, share_done());
   const SacLosses losses = networks_.update(
       batch_,
-      {.rate = kernels::cosine_rate(options_.rate, share_done(), options_.final_rate),
+      {.rate = kernels::cosine_rate(kShareOfRate * options_.rate, share_done(), options_.final_rate),
        .discount = discount_,
        .tau = static_cast<float>(options_.tau),
        .option_temperature = option_temperature(),
        .target_entropy = static_cast<float>(entropy * choices_.amounts())},
       rng_);
+  baseline_.learn(networks_.errors());
   ++updates_;
   metrics.add("train/critic_loss", losses.critic);
   if (choices_.amounts() > 0) {
@@ -101,6 +144,7 @@ Json DiscreteSac::choices() const { return options_.chosen(); }
 
 void DiscreteSac::checkpoint(Checkpoint& keep) {
   keep("experience", experience_);
+  keep("baseline", baseline_);
   keep("networks", networks_);
   keep("rng", rng_);
   keep("updates", updates_);

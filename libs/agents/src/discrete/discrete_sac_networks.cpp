@@ -1,6 +1,7 @@
 #include "inlier/agents/discrete_sac_networks.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 #include "inlier/kernels/gaussian.hpp"
@@ -10,12 +11,8 @@ namespace {
 
 using kernels::view_of;
 
-float env(const char* name, float otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : otherwise;
-}  // TUNE
-// Values dwarf the differences between options, and must not have to crowd them out of a network.
-const float kValueGain = env("EQ_GAIN", 4);
+// A critic learns what an amount does only from amounts that differ, and a tuned actor's hardly do.
+constexpr double kAmountsAtRandom = 2;  // Times as often as options.
 // An option that is not chosen now must keep good amounts, or it never would be.
 constexpr float kShareOfAllOptions = 0.2F;
 
@@ -93,7 +90,7 @@ void DiscreteSacNetworks::weigh_options(Look& look, std::span<const float* const
 
 float DiscreteSacNetworks::expected(kernels::ConstView outputs, int sample,
                                     std::span<const float> chances) const {
-  float value = kValueGain * outputs.row(choices_.options())[sample];
+  float value = outputs.row(choices_.options())[sample];
   for (const auto& [first, count] : choices_.groups()) {
     for (int option = first; option < first + count; ++option)
       value += (chances[option] - 1.0F / static_cast<float>(count)) * outputs.row(option)[sample];
@@ -104,7 +101,7 @@ float DiscreteSacNetworks::expected(kernels::ConstView outputs, int sample,
 // The derivatives of `slope` times expected().
 void DiscreteSacNetworks::set_slopes(kernels::View d_outputs, int sample,
                                      std::span<const float> chances, float slope) const {
-  d_outputs.row(choices_.options())[sample] = kValueGain * slope;
+  d_outputs.row(choices_.options())[sample] = slope;
   for (const auto& [first, count] : choices_.groups()) {
     for (int option = first; option < first + count; ++option)
       d_outputs.row(option)[sample] = (chances[option] - 1.0F / static_cast<float>(count)) * slope;
@@ -121,6 +118,9 @@ void DiscreteSacNetworks::draw(ConstRows features, float option_temperature, dou
                 option_temperature);
   choices.leftCols(choices_.amounts()) = look.inputs.rightCols(choices_.amounts());
   for (int i = 0; i < features.rows(); ++i) {
+    for (float& amount : choices.row(i).head(choices_.amounts())) {
+      if (rng.uniform() < kAmountsAtRandom * at_random) amount = static_cast<float>(rng.uniform(-1, 1));
+    }
     int place = choices_.amounts();
     for (const auto& [first, count] : choices_.groups()) {
       const bool any = rng.uniform() < at_random;
@@ -138,7 +138,8 @@ void DiscreteSacNetworks::draw(ConstRows features, float option_temperature, dou
   }
 }
 
-// The soft value of each next state, by the lower of the target critics.
+// The soft value of each next state, by the mean of the target critics. Their minimum would take
+// their disagreement off every step, which over a long horizon feeds on itself.
 Vector DiscreteSacNetworks::values_after(Transitions& batch, float option_temperature, Rng& rng) {
   draw_amounts(look_, batch.next(), rng);
   weigh_options(look_, std::array<const float*, 2>{targets[0].data(), targets[1].data()},
@@ -149,8 +150,8 @@ Vector DiscreteSacNetworks::values_after(Transitions& batch, float option_temper
     const std::span<const float> chances = row_span(look_.chances, i);
     float entropy = 0;
     for (const float chance : chances) entropy -= chance > 0 ? chance * std::log(chance) : 0;
-    values[i] = std::min(expected(look_.critics[0].outputs(), i, chances),
-                         expected(look_.critics[1].outputs(), i, chances)) +
+    values[i] = std::midpoint(expected(look_.critics[0].outputs(), i, chances),
+                              expected(look_.critics[1].outputs(), i, chances)) +
                 option_temperature * entropy - temperature * look_.log_probability.row(0)[i];
   }
   return values;
@@ -169,6 +170,7 @@ float DiscreteSacNetworks::update_critic(int k, Transitions& batch, const Vector
   for (int i = 0; i < count; ++i) {
     const float error = expected(pass.outputs(), i, row_span(look_.chances, i)) - wanted[i];
     set_slopes(pass.d_outputs(), i, row_span(look_.chances, i), error / static_cast<float>(count));
+    errors_[i] -= error / 2;
     loss += error * error / static_cast<float>(2 * count);
   }
   pass.transpose_weights(weights.values.data(), critic_transposed_);
@@ -234,6 +236,7 @@ SacLosses DiscreteSacNetworks::update(Transitions& batch, const Settings& settin
     for (const float option : batch.action().row(i).tail(choices_.groups().size()))
       look_.chances(i, static_cast<int>(option)) = 1;
   }
+  errors_.setZero(wanted.size());
   for (int k = 0; k < 2; ++k) losses.critic += update_critic(k, batch, wanted, settings.tau);
   ++updates_;
   return losses;

@@ -2,6 +2,7 @@
 
 #include "inlier/agents/choice_policy.hpp"
 #include "inlier/agents/discrete_sac_networks.hpp"
+#include "inlier/agents/exogenous_baseline.hpp"
 #include "inlier/agents/sac.hpp"
 
 namespace inlier {
@@ -28,6 +29,7 @@ class DiscreteSac final : public Agent {
   float discount_;
   Choices choices_;
   Experience experience_;
+  ExogenousBaseline baseline_;
   DiscreteSacNetworks networks_;
   ChoicePolicy policy_;
   Transitions batch_;

@@ -31,10 +31,12 @@ class DiscreteSacNetworks {
                       int batch, Rng rng);
 
   /// Draws a choice for each row of features. `at_random` is the chance that a group takes any
-  /// allowed option, whatever its Q.
+  /// allowed option, whatever its Q; amounts are uniform twice as often.
   void draw(ConstRows features, float option_temperature, double at_random, Rng& rng, Rows choices);
   /// It leaves each gradient in its Parameters.
   SacLosses update(Transitions& batch, const Settings& settings, Rng& rng);
+  /// By how much each target of the last update exceeded the critics' mean.
+  [[nodiscard]] const Vector& errors() const { return errors_; }
   void checkpoint(Checkpoint& keep);
 
   kernels::Mlp actor_shape;
@@ -74,6 +76,7 @@ class DiscreteSacNetworks {
   kernels::MlpPass::Transposed actor_transposed_;
   kernels::MlpPass::Transposed critic_transposed_;
   kernels::Table d_amounts_;
+  Vector errors_;
   std::int64_t updates_ = 0;
 };
 
