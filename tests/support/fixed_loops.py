@@ -109,7 +109,7 @@ class Plant:
         return Pid(self, self.gains, np.divide(self.gains, self.resets), offsets, setpoints)
 
     def run(self, controller, steps, seed, lanes=1, copies=1):
-        """Returns the true errors and the logged rows, as [steps, copies × lanes, columns]."""
+        """Returns the true errors and the logged rows, as [steps, copies * lanes, columns]."""
         rng = _Copies(np.random.default_rng(seed), copies)
         process = self.equations(rng, (steps + 1, copies * lanes))
         truth, sensed, given = next(process)

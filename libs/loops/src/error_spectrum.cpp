@@ -52,10 +52,11 @@ ErrorSpectrum::ErrorSpectrum(const Dataset& data, const VectorXd& errors) {
   longest = std::min({longest, errors.size() / 4, kLongestWindow});
   if (longest < kLeastWindow) return;
   std::vector<Eigen::ArrayXcd> bands;
-  for (double frequency = 0.9 * pi; frequency * static_cast<double>(longest) > 4 * pi;
-       frequency /= kBandRatio) {
+  double frequency = 0.9 * pi;
+  while (frequency * static_cast<double>(longest) > 4 * pi) {
     frequencies.push_back(frequency);
     bands.push_back(coefficients(data, errors, frequency, longest));
+    frequency /= kBandRatio;
   }
   const auto count = std::ssize(bands);
   ArrayXd total(count);

@@ -362,7 +362,7 @@ std::vector<LoggedLoop> identify_loops(const Dataset& data) {
 }
 
 std::string in_words(const LoggedLoop& loop, const Spec& spec, double interval) {
-  const std::string law = in_words(loop.law, spec, interval);
+  std::string law = in_words(loop.law, spec, interval);
   if (loop.setpoint_is_unlogged) return law + ", with a set-point that moves and is not logged";
   if (loop.law.target.slope != 0 || loop.law.integral == 0) return law;
   return fmt::format("{}, holding {:.4g}", law, loop.law.target.offset);

@@ -97,8 +97,8 @@ std::optional<LinearPlant> LinearPlant::fitted_to(const Dataset& data) {
 MatrixXcd LinearPlant::at(Complex z) const {
   const Eigen::Index n = slopes.front().rows();
   MatrixXcd sum = MatrixXcd::Zero(n, slopes.front().cols());
-  for (auto older = slopes.rbegin(); older != slopes.rend(); ++older)
-    sum = (sum + older->cast<Complex>()) / z;
+  for (auto back = std::ssize(slopes) - 1; back >= 0; --back)
+    sum = (sum + slopes[back].cast<Complex>()) / z;
   const MatrixXcd own = MatrixXcd::Identity(n, n) - sum.leftCols(n);
   sum.leftCols(n).setZero();
   return own.inverse().lazyProduct(sum);

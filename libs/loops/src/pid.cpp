@@ -127,8 +127,10 @@ double PidPolicy::action_of(int j) const {
       const auto values = rows_.col(law.columns[term]);
       sum += law.gains[term] * (values[row] - law.means[term]);
       double weight = law.slope_gains[term];
-      for (int i = row; i > 0 && weight != 0; --i, weight *= law.memories[term])
+      for (int i = row; i > 0 && weight != 0; --i) {
         sum += weight * (values[i] - values[i - 1]);
+        weight *= law.memories[term];
+      }
     }
     return sum;
   };

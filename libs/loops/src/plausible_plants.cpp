@@ -162,9 +162,11 @@ std::vector<MatrixXd> plausible_responses(const Dataset& data, const VectorXd& e
   double total = 0;
   for (const Candidate& candidate : candidates) total += weight(candidate);
   std::vector<MatrixXd> responses;
-  double owed = 1;
+  double share = 0;
+  int drawn = 0;
   for (const Candidate& candidate : candidates) {
-    for (owed += kSampled * weight(candidate) / total; owed >= 1; --owed) {
+    share += weight(candidate) / total;
+    for (; drawn < kSampled * share; ++drawn) {
       if (std::optional<MatrixXd> path = stable_response(candidate))
         responses.push_back(std::move(*path));
     }

@@ -7,7 +7,7 @@
 namespace inlier {
 namespace {
 
-constexpr int kScoredLanes = 96;
+constexpr int kScoredLanes = 48;
 constexpr int kMostColumnsCompared = 24;
 
 }  // namespace
