@@ -11,7 +11,7 @@ import pytest
 from tests.support.program import BIN, ROOT
 
 # These start from an empty folder, and tests beside their subjects check what they achieve.
-TESTED_ELSEWHERE = {"fixed-loop", "live"}
+TESTED_ELSEWHERE = {"live"}
 # The others train, which takes minutes.
 QUICK = {"deploying", "exports", "logs", "task"}
 
