@@ -42,7 +42,7 @@ void with_folder(CLI::App* command, JobArguments& job) {
   command->add_option("--out", job.out, "The run's folder")->required();
   command->add_option("--redo", job.redo, "Compute a stage again although its inputs are unchanged")
       ->check(
-          CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent", "polish", "loops"}))
+          CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent", "ladder", "polish", "loops"}))
       ->allow_extra_args(false);
   command->add_option("--checkpoint-seconds", job.checkpoint_seconds, "Time between checkpoints")
       ->check(CLI::NonNegativeNumber);
@@ -138,6 +138,16 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   command->add_option("--count", evaluate.count,
                       "Count the episodes in which this expression ever holds");
   command->add_flag("--json", evaluate.json, "Print JSON");
+
+  CompareArguments compared;
+  command = add(app, chosen, "compare", "Score runs in the same models, from the same starts",
+                [&] { return compare_command(compared, registry); });
+  command->add_option("DIR", compared.folders, "Runs; gains are over the first")
+      ->required()
+      ->expected(2, 64);
+  command->add_option("--logs", compared.logs, "Fit the models to these, in place of the last run's");
+  add_threads(command, compared.hardware.threads);
+  command->add_flag("--json", compared.json, "Print JSON");
 
   const char* const join_help = "Further files of the same period, as in data.join";
   ActArguments act;

@@ -49,6 +49,14 @@ struct EvaluateArguments {
 };
 int evaluate_command(const EvaluateArguments& arguments, const Registry& registry);
 
+struct CompareArguments {
+  std::vector<std::string> folders;
+  std::vector<std::string> logs;
+  Hardware hardware;
+  bool json = false;
+};
+int compare_command(const CompareArguments& arguments, const Registry& registry);
+
 struct ReproduceArguments {
   std::string paper;
   std::string out;

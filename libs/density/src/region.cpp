@@ -58,8 +58,31 @@ std::vector<std::int64_t> draw(std::int64_t rows, std::int64_t count, Rng rng) {
   return drawn;
 }
 
-Matrix draw_states(const Dataset& data, const Part& part, std::int64_t count, Rng rng) {
-  const std::vector<std::int64_t> rows = anchors(part, 1, 0);
+// Each of many episodes passes through its opening, however few rows that makes. So a share of the
+// rows is drawn evenly in the logarithm of their age.
+std::vector<std::int64_t> opening_rows(const Dataset& data, const Part& part, std::size_t rows,
+                                       Rng rng) {
+  constexpr std::size_t kLeastEpisodes = 8;
+  Part openings;
+  std::ranges::copy_if(part, std::back_inserter(openings), [&](const Stretch& stretch) {
+    return data.episode_of(stretch.begin).begin == stretch.begin;
+  });
+  std::vector<std::int64_t> drawn(openings.size() < kLeastEpisodes ? 0 : rows / 4);
+  for (std::int64_t& row : drawn) {
+    const Stretch& stretch = openings[rng.index(std::ssize(openings))];
+    const double age = std::pow(static_cast<double>(stretch.end - stretch.begin + 1), rng.uniform());
+    row = std::min(stretch.begin + static_cast<std::int64_t>(age) - 1, stretch.end - 1);
+  }
+  return drawn;
+}
+
+enum class Openings : std::uint8_t { as_they_come, stressed };
+
+Matrix draw_states(const Dataset& data, const Part& part, std::int64_t count, Openings openings,
+                   Rng rng) {
+  std::vector<std::int64_t> rows = anchors(part, 1, 0);
+  if (openings == Openings::stressed)
+    std::ranges::copy(opening_rows(data, part, rows.size(), rng.fork("openings")), std::back_inserter(rows));
   const std::vector<std::int64_t> drawn = draw(std::ssize(rows), count, rng);
   Matrix states(std::ssize(drawn), data.spec.state_size());
   for (Eigen::Index i = 0; i < states.rows(); ++i) {
@@ -98,6 +121,47 @@ class Levels {
   double most_drop_;  ///< Nats: twice what parts two typical whitened points, and a few more.
 };
 
+// The logged range of each column. Among many columns, a shift in one hardly lowers the density.
+struct Box {
+  static constexpr float kSlack = 0.1F;      // Deviations beyond the logs that are still inside.
+  static constexpr float kBandwidth = 0.1F;  // Likewise, for a unit of depth.
+
+  void fit(const Dataset& data, const Part& part, const std::vector<int>& columns) {
+    low.assign(data.spec.state_size(), std::numeric_limits<float>::lowest());
+    high.assign(low.size(), std::numeric_limits<float>::max());
+    unit.assign(low.size(), 1);
+    const std::vector<std::int64_t> rows = anchors(part, 1, 0);
+    for (const int j : columns) {
+      if (data.spec.column(j).angle) continue;
+      const auto deviation = static_cast<float>(data.spec.column(j).deviation);
+      low[j] = data.rows(rows, j).minCoeff() - kSlack * deviation;
+      high[j] = data.rows(rows, j).maxCoeff() + kSlack * deviation;
+      unit[j] = kBandwidth * deviation;
+    }
+  }
+
+  [[nodiscard]] Standing joined_to(Standing standing, std::span<const float> state) const {
+    constexpr double kDeepest = 1e15;
+    double squares = 0;
+    for (std::size_t j = 0; j < low.size(); ++j) {
+      const double excess = std::max<double>(state[j] - high[j], low[j] - state[j]) / unit[j];
+      if (excess > 0) squares += excess * excess;
+    }
+    if (squares == 0) return standing;
+    return {std::hypot(standing.depth, static_cast<float>(std::min(std::sqrt(squares), kDeepest))), true};
+  }
+
+  void checkpoint(Checkpoint& keep) {
+    keep("low", low);
+    keep("high", high);
+    keep("unit", unit);
+  }
+
+  std::vector<float> low;  // Empty in a region with a map, and in one of format 1.
+  std::vector<float> high;
+  std::vector<float> unit;
+};
+
 // The threshold as choices() reports it, so that a config which states it gives the same region.
 double as_reported(double log_threshold) {
   const double threshold = std::exp(log_threshold);
@@ -124,6 +188,7 @@ struct Region::State {
   std::unique_ptr<Density> density;
   Whitening whitening;
   CoverMap map;  ///< Up to three dimensions, it answers in place of the density.
+  Box box;
   double log_threshold = 0;
   double margin = 0;
   std::string choices = "{}";  ///< As JSON, which is how a checkpoint holds them.
@@ -190,10 +255,12 @@ Region::~Region() = default;
 
 void Region::fit(const Dataset& data, const Split& split, Rng rng) {
   State& state = *state_;
+  // A map's kernels keep a rare place by themselves.
+  const Openings openings = state.mapped() ? Openings::as_they_come : Openings::stressed;
   const Matrix training = draw_states(
-      data, split.training, state.mapped() ? kMostRowsMapped : kMostRowsUnmapped, rng.fork("rows"));
+      data, split.training, state.mapped() ? kMostRowsMapped : kMostRowsUnmapped, openings, rng.fork("rows"));
   const Matrix validation =
-      draw_states(data, split.validation, kMostRowsScored, rng.fork("validation"));
+      draw_states(data, split.validation, kMostRowsScored, openings, rng.fork("validation"));
   if (training.rows() == 0) throw InputError("the logs leave no rows to fit a density. Log more.");
 
   const Matrix points = state.whitening.fit(training, rng.fork("dither"));
@@ -206,6 +273,7 @@ void Region::fit(const Dataset& data, const Split& split, Rng rng) {
     state.fit_map(points, levels);
   } else {
     state.fit_levels(levels);
+    state.box.fit(data, joined(split.training, split.validation), columns());
   }
 
   Json chosen = {{"on", Json::array()}};
@@ -255,7 +323,7 @@ void Region::measure(ConstRows states, std::span<float> depth,
   }
   state.density->log_density(points, depth.first(states.rows()));
   for (Eigen::Index row = 0; row < states.rows(); ++row) {
-    report(row, outside[row] == 0 ? state.standing_at(depth[row]) : kUnusable);
+    report(row, outside[row] == 0 ? state.box.joined_to(state.standing_at(depth[row]), row_span(states, row)) : kUnusable);
   }
 }
 
@@ -269,6 +337,8 @@ graph::Value Region::describe(graph::Value state) const {
       state_->mapped()
           ? state_->map.weights()
           : Archive{{{"region_log_threshold", Tensor::of(std::vector{state_->log_threshold})}}});
+  if (const Box& box = state_->box; !box.low.empty())
+    state.graph().add_weights({{{"region_low", Tensor::of(box.low)}, {"region_high", Tensor::of(box.high)}}});
   return describe_fitted(state,
                          [&](graph::Value point) { return state_->density->describe(point); });
 }
@@ -278,7 +348,11 @@ graph::Value Region::describe_fitted(graph::Value state,
   const auto [usable, point] = Whitening::describe(state);
   if (point.cols() <= kMostLatticeAxes) return usable && CoverMap::describe(point);
   const graph::Value level = log_density(point);
-  return usable && (level >= state.graph().weight("region_log_threshold"));
+  graph::Graph& graph = state.graph();
+  const graph::Value dense = usable && (level >= graph.weight("region_log_threshold"));
+  if (!graph.weights().tensors.contains("region_low")) return dense;
+  const graph::Value over_low = all(state >= graph.weight("region_low"));
+  return dense && over_low && all(state <= graph.weight("region_high"));
 }
 
 Json Region::choices() const { return Json::parse(state_->choices); }
@@ -292,6 +366,7 @@ void Region::checkpoint(Checkpoint& keep) {
   } else {
     keep("density", *state_->density);
   }
+  if (keep.restoring() ? keep.has("box") : !state_->box.low.empty()) keep("box", state_->box);
   keep("log_threshold", state_->log_threshold);
   keep("margin", state_->margin);
   keep("choices", state_->choices);

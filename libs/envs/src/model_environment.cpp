@@ -17,6 +17,7 @@ class ModelEnvironment final : public Environment {
         steps_left_(lanes, std::numeric_limits<int>::max()),
         logged_rows_(lanes),
         chances_(lanes),
+        spread_(lanes, model_.spec.observation_size()),
         drawn_members_(lanes < std::ssize(model_.members) ? lanes : 0) {}
 
   [[nodiscard]] const Spec& spec() const override { return model_.spec; }
@@ -48,7 +49,9 @@ class ModelEnvironment final : public Environment {
         std::ranges::copy(history.state(lane), next.data());
         steps_left_[lane] = 0;
       }
-      if (model_.noise.size() > 0) next.head(n) += model_.noise.row(rng.index(model_.noise.rows()));
+      const std::int64_t noise_row = model_.noise.size() > 0 ? rng.index(model_.noise.rows()) : 0;
+      if (model_.noise.size() > 0 && (diverged.empty() || diverged.back() != lane))
+        next.head(n) += model_.noise.row(noise_row).cwiseProduct(spread_.row(lane));
       confine(row_span(outcome.next, lane));
       if (steps_left_[lane] > 0) ++logged_rows_[lane];
       std::ranges::copy(history.state(lane).subspan(n), next.data() + n);
@@ -81,15 +84,18 @@ class ModelEnvironment final : public Environment {
   }
 
  private:
-  void predict(const History& history, Rows next) const {
-    for (int lane = 0; lane < std::ssize(drawn_members_); ++lane)
-      model_.members[drawn_members_[lane]]->predict(history, lane, next.middleRows(lane, 1));
+  void predict(const History& history, Rows next) {
+    const auto by = [&](std::int64_t member, int first, int count) {
+      model_.members[member]->predict_with_spread(history, first, next.middleRows(first, count),
+                                                  spread_.middleRows(first, count));
+    };
+    for (int lane = 0; lane < std::ssize(drawn_members_); ++lane) by(drawn_members_[lane], lane, 1);
     if (!drawn_members_.empty()) return;
     const auto members = static_cast<int>(model_.members.size());
     for (int k = 0; k < members; ++k) {
       const int first = history.lanes() * k / members;
       const int count = history.lanes() * (k + 1) / members - first;
-      if (count > 0) model_.members[k]->predict(history, first, next.middleRows(first, count));
+      if (count > 0) by(k, first, count);
     }
   }
 
@@ -109,13 +115,25 @@ class ModelEnvironment final : public Environment {
   std::vector<int> steps_left_;
   std::vector<std::int64_t> logged_rows_;
   std::vector<float> chances_;
+  Matrix spread_;
   std::vector<std::int64_t> drawn_members_;  // Empty where every member has a lane of its own.
 };
 
 }  // namespace
 
+Start start_at(const Dataset& data, std::int64_t row, int reach, int length) {
+  // Disturbances can be replayed only as far as their episode goes.
+  const Episode& episode = data.episode_of(row);
+  const std::int64_t room = data.spec.disturbances.empty() ? length : episode.end - 1 - row;
+  const std::int64_t known = std::min<std::int64_t>(reach, row - episode.begin + 1);
+  return {.rows = data.rows.middleRows(row - known + 1, known),
+          .known = static_cast<int>(known),
+          .length = static_cast<int>(std::min<std::int64_t>(length, room)),
+          .logged_row = row};
+}
+
 Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window, int length,
-                     int reach) {
+                     int reach, bool from_rest) {
   const auto rows = std::make_shared<const std::vector<std::int64_t>>(anchors(part, window, 1));
   if (rows->empty()) {
     throw InputError(
@@ -126,22 +144,20 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
   std::vector<std::int64_t> openings;
   for (const Episode& episode : data->episodes) {
     const std::int64_t row = episode.begin + window - 1;
-    if (row < episode.end && std::ranges::binary_search(*rows, row)) openings.push_back(row);
+    if (row < episode.end && std::ranges::binary_search(*rows, row)) openings.push_back(from_rest ? episode.begin : row);
   }
   // A few episodes' openings must not crowd out everything else.
   const double opening_share = std::min(0.5, static_cast<double>(openings.size()) / 20);
   return [=, data = std::move(data)](Rng& rng) {
     const auto& choices = rng.uniform() < opening_share ? openings : *rows;
     const std::int64_t row = choices[rng.index(std::ssize(choices))];
-    // Disturbances can be replayed only as far as their episode goes.
-    const Episode& episode = data->episode_of(row);
-    const std::int64_t room = data->spec.disturbances.empty() ? length : episode.end - 1 - row;
-    const std::int64_t known =
-        std::min<std::int64_t>(std::max(window, reach), row - episode.begin + 1);
-    return Start{.rows = data->rows.middleRows(row - known + 1, known),
-                 .known = rng.uniform() < 0.5 ? 1 : static_cast<int>(known),
-                 .length = static_cast<int>(std::min<std::int64_t>(length, room)),
-                 .logged_row = row};
+    Start start = start_at(*data, row, std::max(window, reach), length);
+    if (rng.uniform() < 0.5) start.known = 1;
+    if (start.rows.rows() >= window) return start;
+    start.rows = start.rows.replicate(2, 1).eval();
+    for (int j = 0; j < data->spec.action_size(); ++j)
+      start.rows(0, data->spec.state_size() + j) = static_cast<float>(data->spec.actions[j].mean);
+    return start;
   };
 }
 

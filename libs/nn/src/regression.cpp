@@ -5,6 +5,21 @@
 
 namespace inlier::nn {
 
+Vector StrayTargets::weigh(const Matrix& errors, double rate) {
+  constexpr double kLeastVariance = 0.01;
+  constexpr double kLeastShare = 1e-3;
+  constexpr double kMostShare = 0.9;
+  const auto m = static_cast<double>(errors.cols());
+  const Eigen::ArrayXd squares = errors.rowwise().squaredNorm().cast<double>();
+  const Eigen::ArrayXd log_odds = std::log(share / (1 - share)) + squares / (2 * variance) +
+                                  m / 2 * std::log(std::numbers::pi * variance / 2);
+  const Eigen::ArrayXd chances = 1 / (1 + log_odds.min(30).exp());
+  share = std::clamp(std::lerp(share, 1 - chances.mean(), rate), kLeastShare, kMostShare);
+  const double seen = (chances * squares).sum() / chances.sum() / m;
+  variance = std::max(std::lerp(variance, seen, rate), kLeastVariance);
+  return chances.cast<float>();
+}
+
 std::int64_t Regression::updates_for(std::int64_t rows) {
   return std::clamp<std::int64_t>(40 * rows / kBatch, 500, 8000);
 }
@@ -25,7 +40,7 @@ Regression::Regression(const kernels::Mlp& mlp, Matrix inputs, Matrix targets, L
 
 float Regression::apply(Link link, float output) {
   if (link == Link::identity) return output;
-  return link == Link::tanh ? std::tanh(output) : 1 / (1 + std::exp(-output));
+  return link == Link::logistic ? 1 / (1 + std::exp(-output)) : std::tanh(output);
 }
 
 void Regression::step(Metrics& metrics) {
@@ -37,14 +52,21 @@ void Regression::step(Metrics& metrics) {
   }
   const float* weights = weights_.values.data();
   pass_.forward(weights, kernels::view_of(batch_), {0, kBatch});
-  double squares = 0;
+  const bool squashed = link_ == Link::tanh || link_ == Link::tanh_with_strays;
+  Matrix errors(kBatch, targets_.cols());
   for (int j = 0; j < targets_.cols(); ++j) {
     for (int i = 0; i < kBatch; ++i) {
       const float value = apply(link_, pass_.outputs().row(j)[i]);
-      const float error = value - targets_(drawn[i], j);
-      pass_.d_outputs().row(j)[i] = error * (link_ == Link::tanh ? 1 - value * value : 1) / kBatch;
-      squares += error * error;
+      errors(i, j) = value - targets_(drawn[i], j);
+      pass_.d_outputs().row(j)[i] = errors(i, j) * (squashed ? 1 - value * value : 1) / kBatch;
     }
+  }
+  // Until the rule is roughly learned, a target that is hard to fit would pass for a stray one.
+  if (link_ == Link::tanh_with_strays && 3 * done_ >= total_) {
+    constexpr double kForgetting = 0.05;
+    const Vector chances = strays_.weigh(errors, kForgetting);
+    for (int j = 0; j < targets_.cols(); ++j)
+      Eigen::ArrayXf::Map(pass_.d_outputs().row(j), kBatch) *= chances.array();
   }
   pass_.transpose_weights(weights, transposed_);
   pass_.backward(weights, transposed_, {0, kBatch});
@@ -53,13 +75,15 @@ void Regression::step(Metrics& metrics) {
   pass_.weight_gradient(kernels::view_of(batch_), weights_.gradient.data(), 0, 1,
                         [&](int first, int last) { weights_.apply(first, last); });
   ++done_;
-  metrics.add("train/squared_error", squares / static_cast<double>(kBatch * targets_.cols()));
+  metrics.add("train/squared_error", errors.array().square().mean());
 }
 
 void Regression::checkpoint(Checkpoint& keep) {
   keep("weights", weights_);
   keep("rng", rng_);
   keep("done", done_);
+  if (link_ == Link::tanh_with_strays && (!keep.restoring() || keep.has("strays")))
+    keep("strays", strays_);
 }
 
 }  // namespace inlier::nn

@@ -28,7 +28,15 @@ Spec named_columns(const DataOptions& data) {
   return named;
 }
 
-void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
+// Whoever gives one of the LSTM's keys, and no kind, means the LSTM.
+const char* default_dynamics_kind(const Json& json) {
+  for (const char* name : {"units", "window", "linear", "updates", "batch", "rate", "backend"}) {
+    if (json.contains("dynamics") && json["dynamics"].contains(name)) return "lstm";
+  }
+  return "auto";
+}
+
+void read_offline_keys(Keys& key, const Json& json, Config& config, const Registry& registry) {
   key.section("data", config.data);
   const Spec named = named_columns(config.data);
   config.task.keys(key, named);
@@ -38,9 +46,17 @@ void read_offline_keys(Keys& key, Config& config, const Registry& registry) {
   });
   key.section("penalty", config.penalty);
   section(key, "dynamics",
-          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, "lstm"); });
+          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, default_dynamics_kind(json)); });
   key.section("rollouts", config.rollouts);
   key.section("polish", config.polish);
+  key("trust", config.trust,
+      "Which candidate is exported, from 0 (a clone of the logged controller) to 1 (as far as the "
+      "models lead); by default the boldest that the evidence supports")
+      .at_least(0)
+      .at_most(1);
+  key("incumbent", config.incumbent,
+      "A run whose controller is on the plant now, and must be beaten; by default the one that "
+      "this run replaces in its folder, and \"\" for none");
 }
 
 }  // namespace
@@ -67,7 +83,7 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
   if (json.contains("env")) {
     for (const char* name :
          {"data", "reward", "setpoints", "limits", "fallback", "hold_steps", "sensor_checks",
-          "density", "penalty", "dynamics", "rollouts", "polish"}) {
+          "density", "penalty", "dynamics", "rollouts", "polish", "trust", "incumbent"}) {
       if (!json.contains(name)) continue;
       throw InputError(
           "'{}' has no use beside 'env': a built-in plant brings its own reward and "
@@ -76,7 +92,7 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
     }
     section(key, "env", [&](Keys& inner) { env = registry.environments.read(inner, ""); });
   } else {
-    read_offline_keys(key, *this, registry);
+    read_offline_keys(key, json, *this, registry);
   }
   section(key, "agent", [&](Keys& inner) { agent = registry.agents.read(inner, "sac"); });
   discount = agent.discount;
@@ -97,8 +113,7 @@ Config::Config(const Json& json, const fs::path& base, const Registry& registry)
   if (polish.updates > 0 && !dynamics.traits.has_slopes) {
     throw InputError(
         "polish.updates: polishing needs a world model with slopes, such as the LSTM. Leave the "
-        "key "
-        "out.");
+        "key out.");
   }
   if (!task.limits.empty() && penalty.parsed_schedule() == PenaltySchedule::lagrange) {
     throw InputError(

@@ -6,6 +6,7 @@
 #include "inlier/verdict/goal_check.hpp"
 #include "inlier/verdict/model_checks.hpp"
 #include "inlier/world_model/auto_family.hpp"
+#include "inlier/world_model/reward_edges.hpp"
 
 namespace inlier {
 namespace {
@@ -71,7 +72,7 @@ void ModelStages::allow_for_dead_time(int steps) {
 
 void ModelStages::show_model(ModelReport model) {
   Json& summary = writer_.summary["world_model"] = json_of(model, logs_.data->spec);
-  summary["window"] = models_.window();
+  summary["window"] = longest_window(models_.members());
   if (const auto file = writer_.files.extract(kFamiliesFile)) {
     summary["families"] = Json::parse(file.mapped());
     read_families(summary["families"], model);
@@ -120,13 +121,19 @@ std::string ModelStages::density() {
 std::string ModelStages::outcomes() {
   LearnedOutcomes& outcomes = models_.outcomes;
   if (!outcomes.reward && !outcomes.termination) return "";
-  return writer_.stages.run("outcomes", logs_.inputs_with_rewards, outcomes,
-                            [&](const TrainOptions&) {
-                              for (auto* model : {&outcomes.reward, &outcomes.termination}) {
-                                if (*model)
-                                  (*model)->fit(*logs_.data, logs_.learnable, rng("outcomes"));
-                              }
-                            });
+  const std::string key = writer_.stages.run("outcomes", logs_.inputs_with_rewards, outcomes,
+      [&](const TrainOptions&) { outcomes.fit(*logs_.data, logs_.learnable, rng("outcomes")); });
+  // A map keeps its own margin inside the data's edge.
+  if (outcomes.reward && !models_.region->is_mapped())
+    models_.reward_edges = reward_edges(*outcomes.reward, *logs_.data, logs_.learnable);
+  for (const Limit& edge : models_.reward_edges) {
+    writer_.report.notes.push_back(fmt::format(
+        "The logged reward still rises where the logs of {0} end, and is unknown beyond. So the "
+        "policy keeps {0} {1} {2}. Give the reward as an expression to free it.",
+        logs_.data->spec.observations[edge.observation].name, edge.high < HUGE_VAL ? "under" : "over",
+        report::number(edge.high < HUGE_VAL ? edge.high : edge.low)));
+  }
+  return key;
 }
 
 }  // namespace inlier

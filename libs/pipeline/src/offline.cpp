@@ -1,9 +1,8 @@
 // check(), fit() and run() on logs: the stages, in order.
 #include "deployment.hpp"
 #include "inlier/controller/running_controller.hpp"
-#include "inlier/report/text.hpp"
-#include "inlier/verdict/evaluation.hpp"
-#include "inlier/verdict/step_responses.hpp"
+#include "inlier/core/files.hpp"
+#include "judging.hpp"
 #include "loop_stages.hpp"
 #include "model_stages.hpp"
 #include "online.hpp"
@@ -20,16 +19,6 @@ void require_logs(const Config& config, std::string_view command) {
     throw InputError("'{}' works on logs, and this config has 'env'. Use 'inlier run'.", command);
 }
 
-// A policy that knows only the plant's columns, where there are set-points too.
-graph::Graph ignoring_setpoints(const graph::Graph& policy, const Spec& spec) {
-  graph::Graph wider;
-  const graph::Value rows = wider.input("rows", window_of(policy), spec.width());
-  const graph::Value own = graph::beside({rows.middle_cols(0, spec.measured_size()),
-                                          rows.middle_cols(spec.state_size(), spec.action_size())});
-  wider.define("act", {rows}, wider.call(policy, "act", {own}));
-  return wider;
-}
-
 class OfflineJob {
  public:
   OfflineJob(const Config& config, const fs::path& out, const Session& session,
@@ -37,6 +26,8 @@ class OfflineJob {
       : config_(config),
         session_(session),
         logs_(config, session.hardware),
+        units_(log_units(config, logs_.task.spec, logs_.data->interval)),
+        incumbent_(config, out, logs_.task.spec, units_),
         writer_(config,
                 {logs_.inputs_with_rewards, logs_.dynamics->given().value_or(fingerprint(""))}, out,
                 session, makes),
@@ -62,14 +53,27 @@ class OfflineJob {
   Json run() {
     const Json models_key = fit_models();
     const PolicyStages stages(config_, logs_, models_, models_key, session_.hardware, writer_);
-    const Trained clone = stages.clone();
     LoopStages loops(config_, logs_, models_, models_key, writer_);
-    const Trained agent = loops.is_the_agent() ? loops.agent() : stages.agent();
+    Candidates candidates{{{0, stages.clone()}}};
+    if (loops.is_the_agent()) {
+      candidates.all.push_back({1, loops.agent().policy});
+    } else {
+      stages.climb(candidates);
+    }
+    const Judging judging(config_, logs_, models_, stages.problem(), candidates.all.front().policy);
+    judging.weigh(candidates);
+    // Whoever names another agent than the default wants that agent's policy.
+    candidates.choose(config_.agent.traits.refinable ? config_.trust : config_.trust.value_or(1));
+    const Candidate& chosen = candidates.chosen();
+    if (!config_.trust) writer_.record_choices("", {{"trust", chosen.trust}});
     const Spec& spec = models_.task.spec;
     const auto controller = std::make_shared<const Controller>(
-        Controller::around(agent.policy, spec, stages.safeguards(agent),
-                           log_units(config_, spec, logs_.data->interval)));
-    judge(controller, clone, loops);
+        Controller::around(chosen.policy, spec, stages.safeguards(chosen), units_));
+    for (int k = 0; getenv("DUMP") && k < std::ssize(candidates.all); ++k)
+      write_file(fmt::format("{}/rung{}.safetensors", getenv("DUMP"), k), Controller::around(candidates.all[k].policy, spec, stages.safeguards(candidates.all[k]), units_).to_archive().serialise());
+    judging.judge(controller, chosen.policy, candidates, incumbent_, writer_);
+    DeployedPolicy policy(controller);
+    loops.report(policy, *judging.clone().make());
     writer_.export_controller(*controller);
     writer_.files[kWorldFile] = models_.save(logs_.split.test, controller->window()).serialise();
     return writer_.finish();
@@ -84,38 +88,12 @@ class OfflineJob {
     return key;
   }
 
-  void judge(const std::shared_ptr<const Controller>& controller, const Trained& clone,
-             LoopStages& loops) {
-    const Spec& spec = models_.task.spec;
-    DeployedPolicy policy(controller);
-    DeployedPolicy baseline(std::make_shared<const Controller>(
-        Controller::around(ignoring_setpoints(clone.policy, spec), spec)));
-    const Evaluation result(models_, logs_.split, policy, baseline);
-    RunReport& report = writer_.report;
-    result.judge(models_, logs_.split, config_.agent.traits, report.verdict);
-    loops.report(policy, baseline);
-    writer_.summary["score"] = result.json();
-    report.scores = {result.policy_score, result.clone_score};
-    report.paths = result.paths;
-    report.headlines.insert(report.headlines.begin(),
-                            {{"Estimated return", report::number(result.policy_score.mean_return),
-                              fmt::format("over {} steps in the world model", result.steps)},
-                             {"Gain over the logged controller", report::number(result.gain.mean),
-                              fmt::format("95% interval {} to {}", report::number(result.gain.low),
-                                          report::number(result.gain.high))},
-                             {"Leaves the data", report::percent(result.avoidable_entry_rate),
-                              "of rollouts that could have stayed"}});
-    report.step_responses = step_responses(models_, logs_.split, policy);
-    judge_tracking(report.step_responses, report.spec, report.verdict);
-    if (!report.step_responses.empty())
-      writer_.summary["step_responses"] = json_of(report.step_responses, report.spec);
-    report.notes.emplace_back("Returns and responses are the world model's estimates.");
-  }
-
   const Config& config_;
   const Session& session_;
   Clock::time_point start_ = Clock::now();
   PreparedLogs logs_;
+  LogUnits units_;
+  Incumbent incumbent_;
   RunWriter writer_;
   FittedModels models_;
 };

@@ -2,17 +2,21 @@
 
 #include "deployment.hpp"
 #include "inlier/agents/clone.hpp"
+#include "inlier/agents/discrete_clone.hpp"
+#include "inlier/agents/ladder.hpp"
 #include "inlier/controller/running_controller.hpp"
 #include "inlier/task/forecasts.hpp"
 #include "inlier/task/move_cost.hpp"
 #include "inlier/train/rollouts.hpp"
 #include "inlier/train/safe_action.hpp"
 #include "inlier/world_model/folds.hpp"
+#include "smooth_plant.hpp"
 
 namespace inlier {
 namespace {
 
 constexpr int kValidationLanes = 192;
+constexpr int kRungsInAPolish = 5;
 constexpr int kBlindLanes = 24;
 constexpr double kActionOffset = 0.15;
 constexpr int kHistoryToCancelOffsets = 16;
@@ -54,7 +58,7 @@ PolicyStages::PolicyStages(const Config& config, const PreparedLogs& logs,
       writer_(writer),
       penalty_(config_.penalty),
       rollouts_(config_.rollouts) {
-  penalty_.size = penalty_.size_for(logs.rewards, models_.settings.discount);
+  penalty_.size = penalty_.size_for(logs.rewards, models_.settings.discount, models.region->is_mapped());
   penalty_.move_cost =
       penalty_.move_cost.value_or(logs.rewards.span * move_spans_for(*logs.data, logs.learnable));
   writer.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
@@ -101,7 +105,7 @@ void PolicyStages::choose_rollouts() {
                    std::max({std::clamp(3 * history, 50, 400), steps_past_dead_time(models_),
                              longest_forecast(models_.task.spec)})),
                .action_offset = rollouts_.action_offset.value_or(cancels ? kActionOffset : 0),
-               .action_delay = rollouts_.action_delay.value_or(window / 16),
+               .action_delay = rollouts_.action_delay.value_or(regulates ? window / 16 : models_.dead_time / 16),
                .history = history,
                .trim = rollouts_.trim.value_or(cancels ? kTrim : 0)};
   writer_.record_choices("rollouts", {{"steps", *rollouts_.steps},
@@ -129,25 +133,26 @@ BestPolicy PolicyStages::selection() const {
   return {validation(), kValidationLanes, Rng(config_.seed).fork("validation")};
 }
 
-Trained PolicyStages::clone() const {
-  // Nothing of the task enters it, so that no key of the reward or the penalty retrains it.
-  const Problem problem{.spec = logs_.data->spec,
-                        .window = models_.window(),
-                        .logs = logs_.data,
-                        .training = logs_.learnable};
-  Trained result{.width = problem.spec.width()};
-  writer_.stages.run("clone", {logs_.inputs, problem.window}, result,
-                     [&](const TrainOptions& options) {
-                       Clone learner({}, problem, Rng(config_.seed).fork("clone"));
-                       train(learner, options);
-                       result.policy = graph_of(learner.policy(), problem.spec);
-                     });
-  return result;
+graph::Graph PolicyStages::clone() const {
+  // It sees what the other candidates see, so that they can start from it. No other key of the
+  // reward or the penalty retrains it.
+  const Spec& spec = problem_.spec;
+  Trained result{.width = spec.width()};
+  const Json inputs = {logs_.inputs, problem_.window, spec.without_units()};
+  writer_.stages.run("clone", inputs, result, [&](const TrainOptions& options) {
+    const auto fit = [&](Agent&& learner) {
+      train(learner, options);
+      result.policy = graph_of(learner.policy(), spec);
+    };
+    const Rng rng = Rng(config_.seed).fork("clone");
+    spec.has_discrete_action() ? fit(DiscreteClone({}, problem_, rng)) : fit(Clone({}, problem_, rng));
+  });
+  return result.policy;
 }
 
-Safeguards PolicyStages::safeguards(const Trained& agent) const {
+Safeguards PolicyStages::safeguards(const Candidate& chosen) const {
   Safeguards result = safeguards_for(config_, models_);
-  result.trim = config_.agent.traits.tunes_loops ? 0 : trim_for(agent, result);
+  result.trim = config_.agent.traits.tunes_loops ? 0 : trim_for(chosen, result);
   writer_.record_choices("rollouts", {{"trim", result.trim}});
   if (!config_.task.holds_for_good) {
     // With the default penalty, whatever the policy learned under.
@@ -163,13 +168,11 @@ Safeguards PolicyStages::safeguards(const Trained& agent) const {
 }
 
 // The trim insists on the targets, and a reward that trades them against a cost may not.
-double PolicyStages::trim_for(const Trained& agent, const Safeguards& safeguards) const {
+double PolicyStages::trim_for(const Candidate& chosen, const Safeguards& safeguards) const {
   if (config_.rollouts.trim || *rollouts_.trim == 0) return *rollouts_.trim;
+  if (chosen.trust == 0) return 0;
   const auto value_with = [&](double trim) {
-    DeployedPolicy policy(std::make_shared<const Controller>(Controller::around(
-        agent.policy, problem_.spec, {.trim = trim, .clear = safeguards.clear})));
-    const Score means = score(roll_out(*validation()(kValidationLanes), kValidationLanes, policy,
-                                       Rng(config_.seed).fork("validation")));
+    const Score means = validated(Controller::around(chosen.policy, problem_.spec, {.trim = trim, .clear = safeguards.clear}));
     return (means.reward - means.penalty) / means.steps / problem_.reward_span;
   };
   const double may_cost =
@@ -177,34 +180,15 @@ double PolicyStages::trim_for(const Trained& agent, const Safeguards& safeguards
   return value_with(*rollouts_.trim) < value_with(0) - may_cost ? 0 : *rollouts_.trim;
 }
 
-Polish::Model PolicyStages::differentiable(const std::shared_ptr<const Dynamics>& member,
-                                           int steps) const {
-  const LearnedPlant model = training_model({member}, logs_.learnable, steps);
-  const auto faults =
-      std::make_shared<ActuatorFaults>(model.spec, Polish::kLanes, member->window(), model.faults);
-  return {[model, faults, penalty = models_.penalty(penalty_)](int lanes) {
-            return penalty.around(make_model_environment(model, lanes, faults), lanes);
-          },
-          [faults, slopes = member->pull_back(Polish::kLanes)](
-              const History& history, const Matrix& d_next, Matrix& d_rows) {
-            const History& received = faults->received(history);
-            Matrix d_received =
-                Matrix::Zero(d_rows.rows(), received.window() * std::ssize(received.row(0)));
-            slopes(received, d_next, d_received);
-            faults->pull_back(d_received, d_rows);
+Polish::Plants PolicyStages::smooth_plants(int steps) const {
+  const FittedModels::Members members = models_.training_members();
+  return {static_cast<int>(members.size()), [this, members, steps](int index, int lanes) {
+            return smooth_plant(models_, training_model({members[index]}, logs_.learnable, steps), penalty_, lanes);
           }};
 }
 
-Trained PolicyStages::agent() const {
-  Trained result = writer_.train_agent(inputs_, problem_, selection());
-  polish(result);
-  return result;
-}
-
-// The agent's own policy is a candidate too, so polishing never makes the validation score worse.
-void PolicyStages::polish(Trained& agent) const {
-  const bool suits = config_.agent.traits.refinable && config_.dynamics.traits.has_slopes &&
-                     !models_.outcomes.termination && !problem_.spec.has_discrete_action() &&
+Polish::Options PolicyStages::polish_options() const {
+  const bool suits = config_.agent.traits.refinable && has_slopes(models_) &&
                      (penalty_.kind == "graded" || penalty_.kind == "none");
   Polish::Options options = config_.polish.completed(problem_.window);
   if (!config_.polish.steps)
@@ -214,20 +198,67 @@ void PolicyStages::polish(Trained& agent) const {
   writer_.record_choices(
       "polish",
       {{"updates", *options.updates}, {"rate", *options.rate}, {"steps", *options.steps}});
-  if (options.updates == 0) return;
+  return options;
+}
+
+void PolicyStages::climb(Candidates& candidates) const {
+  Polish::Options options = polish_options();
+  std::optional<Score> ladders;
+  if (options.updates > 0 && config_.agent.traits.refinable && has_slopes(models_)) {
+    const std::vector<graph::Graph> rungs = ladder(candidates.all.front().policy, options);
+    for (std::size_t i = 0; i < rungs.size(); ++i) candidates.all.push_back({Ladder::kRungs[i].trust, rungs[i]});
+    ladders = validated(rungs.back());
+  }
+  // A critic finds a manoeuvre that no slope leads to, and finds it early. Where there is none, the
+  // ladder is ahead for a fraction of the work.
+  const bool races = ladders && config_.resolved["agent"].value("updates", Json()).is_null();
+  Trained agent = writer_.train_agent(inputs_, problem_, selection(),
+                                      races ? std::optional(ladders->reward) : std::nullopt);
+  if (ladders) {
+    const Score agents = validated(agent.policy);
+    if (ladders->reward - ladders->penalty > agents.reward - agents.penalty) {
+      agent.policy = candidates.all.back().policy;
+      options.updates = std::max(2 * *options.updates / kRungsInAPolish, 1);
+    }
+  }
+  if (options.updates > 0) polish(agent, options);
+  candidates.all.push_back({1, std::move(agent.policy)});
+}
+
+std::vector<graph::Graph> PolicyStages::ladder(const graph::Graph& clone, Polish::Options options) const {
+  struct Rungs {
+    std::vector<graph::Graph> policies;
+    void checkpoint(Checkpoint& keep) { keep("policies", policies); }
+  } rungs;
+  options.updates = std::max(*options.updates / kRungsInAPolish, 1);
+  const Json inputs = {inputs_, key_of(clone.weights()), config_.resolved["polish"]};
+  writer_.stages.run("ladder", inputs, rungs, [&](const TrainOptions& training) {
+    Ladder learner(options, problem_, clone, smooth_plants(*options.steps), Rng(config_.seed).fork("ladder"));
+    train(learner, training);
+    rungs.policies = learner.policies();
+  });
+  return rungs.policies;
+}
+
+Score PolicyStages::validated(const graph::Graph& policy) const {
+  return validated(Controller::around(policy, problem_.spec));
+}
+
+Score PolicyStages::validated(Controller controller) const {
+  DeployedPolicy policy(std::make_shared<const Controller>(std::move(controller)));
+  return score(roll_out(*validation()(kValidationLanes), kValidationLanes, policy,
+                        Rng(config_.seed).fork("validation")));
+}
+
+// The policy that it starts from is a candidate too, so it never makes the validation score worse.
+void PolicyStages::polish(Trained& agent, const Polish::Options& options) const {
   const std::optional<nn::PolicyWeights> weights = nn::PolicyWeights::of(agent.policy);
   if (!weights)
     throw InputError("polish.updates: this agent's policy is no plain network. Leave the key out.");
-
   const Json inputs = {inputs_, key_of(agent.policy.weights()), config_.resolved["polish"]};
   writer_.stages.run("polish", inputs, agent, [&](TrainOptions training) {
-    std::vector<Polish::Model> models;
-    for (const auto& member : models_.training_members())
-      models.push_back(differentiable(member, *options.steps));
     Polish learner(options, problem_, *weights,
-                   {with_move_cost(problem_.reward, problem_.spec, *penalty_.move_cost),
-                    models_.penalty(penalty_)},
-                   std::move(models), Rng(config_.seed).fork("polish"));
+                   smooth_plants(*options.steps), std::nullopt, Rng(config_.seed).fork("polish"));
     BestPolicy best = selection();
     Metrics before;
     best.consider(learner.policy(), before);

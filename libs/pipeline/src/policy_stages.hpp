@@ -1,5 +1,7 @@
 #pragma once
 
+#include "candidates.hpp"
+#include "inlier/train/rollouts.hpp"
 #include "inlier/world_model/fitted_models.hpp"
 #include "prepared_logs.hpp"
 #include "run_writer.hpp"
@@ -13,12 +15,13 @@ class PolicyStages {
   PolicyStages(const Config& config, const PreparedLogs& logs, const FittedModels& models,
                const Json& models_key, const Hardware& hardware, RunWriter& writer);
 
-  /// A copy of the logged controller: the baseline.
-  [[nodiscard]] Trained clone() const;
-  /// The configured agent's best policy, polished where that is possible.
-  [[nodiscard]] Trained agent() const;
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  /// A copy of the logged controller.
+  [[nodiscard]] graph::Graph clone() const;
+  /// After the clone, adds ever bolder candidates, up to the configured agent's best policy.
+  void climb(Candidates& candidates) const;
   /// What the exported policy gets around it.
-  [[nodiscard]] Safeguards safeguards(const Trained& agent) const;
+  [[nodiscard]] Safeguards safeguards(const Candidate& chosen) const;
 
  private:
   void choose_rollouts();
@@ -26,10 +29,13 @@ class PolicyStages {
                                             int steps) const;
   [[nodiscard]] FittedModels::MakeEnvironment validation() const;
   [[nodiscard]] BestPolicy selection() const;
-  [[nodiscard]] Polish::Model differentiable(const std::shared_ptr<const Dynamics>& member,
-                                             int steps) const;
-  [[nodiscard]] double trim_for(const Trained& agent, const Safeguards& safeguards) const;
-  void polish(Trained& agent) const;
+  [[nodiscard]] Polish::Options polish_options() const;
+  [[nodiscard]] Polish::Plants smooth_plants(int steps) const;
+  [[nodiscard]] double trim_for(const Candidate& chosen, const Safeguards& safeguards) const;
+  [[nodiscard]] std::vector<graph::Graph> ladder(const graph::Graph& clone, Polish::Options options) const;
+  [[nodiscard]] Score validated(const graph::Graph& policy) const;
+  [[nodiscard]] Score validated(Controller controller) const;
+  void polish(Trained& agent, const Polish::Options& options) const;
 
   const PreparedLogs& logs_;
   const FittedModels& models_;

@@ -25,6 +25,25 @@ void rebase_paths(Json& paths, const std::filesystem::path& from, const std::fil
   }
 }
 
+// A learner that can be given up before its end.
+struct Raced final : Learner {
+  explicit Raced(Learner& runner) : inner(runner) {}
+
+  void step(Metrics& metrics) override { inner.step(metrics); }
+  [[nodiscard]] Progress progress() const override {
+    Progress result = inner.progress();
+    if (given_up) result.total = result.done;
+    return result;
+  }
+  void checkpoint(Checkpoint& keep) override {
+    inner.checkpoint(keep);
+    if (given_up || keep.has("given_up")) keep("given_up", given_up);
+  }
+
+  Learner& inner;
+  bool given_up = false;
+};
+
 }  // namespace
 
 void Trained::checkpoint(Checkpoint& keep) {
@@ -47,6 +66,7 @@ std::string reason_for(const std::string& key) {
       {"dynamics.window",
        "The shortest whose linear model forecasts held-out rows about as well as the best"},
       {"discount", "So that the policy looks well beyond the dead time"},
+      {"trust", "The boldest candidate whose gain stands up to the doubt about the models"},
       {"dynamics.units", "From the number of columns"},
       {"dynamics.updates",
        "From the number of rows; each member stops early if its forecasts get worse"},
@@ -81,9 +101,9 @@ RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesy
       summary({{"format", kFolderFormat}}),
       config_(config),
       resolved_(config.resolved) {
-  for (const char* key : {"/data/files", "/data/join", "/dynamics/file"}) {
+  for (const char* key : {"/data/files", "/data/join", "/dynamics/file", "/incumbent"}) {
     const Json::json_pointer place(key);
-    if (resolved_.contains(place) && !resolved_[place].is_null())
+    if (resolved_.contains(place) && !resolved_[place].is_null() && resolved_[place] != "")
       rebase_paths(resolved_[place], config.folder, out);
   }
   if (!resolved_.contains("data")) return;
@@ -95,10 +115,12 @@ RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesy
   }
 }
 
-Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestPolicy best) {
+Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestPolicy best,
+ std::optional<double> to_beat) {
   Trained trained{.width = problem.spec.width()};
-  const Json all_inputs = with_code(
+  Json all_inputs = with_code(
       {inputs, config_.resolved["agent"], config_.discount, config_.seed}, config_.agent.built_in);
+  if (to_beat) all_inputs.push_back(*to_beat);
   stages.run("agent", all_inputs, trained, [&](TrainOptions options) {
     const std::unique_ptr<Agent> agent =
         config_.agent.make(problem, Rng(config_.seed).fork("agent"));
@@ -107,11 +129,15 @@ Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestP
       throw InputError("max_change: this agent's policy does not see its last action.");
     options.also_saved = &best;
     options.evaluate = [&](Metrics& metrics) { best.consider(agent->policy(), metrics); };
+    Raced raced(*agent);
     options.on_point = [&](const Metrics& metrics) {
-      stages.detail = "return " + report::number(metrics.find("eval/mean_reward")->values.back());
+      const auto& returns = metrics.find("eval/mean_reward")->values;
+      const Progress progress = agent->progress();
+      raced.given_up = to_beat && 4 * progress.done >= progress.total && std::ranges::max(returns) < *to_beat;
+      stages.detail = "return " + report::number(returns.back());
       write_curves(metrics);
     };
-    Metrics metrics = train(*agent, options);
+    Metrics metrics = train(raced, options);
     trained = {best.policy(), std::move(metrics), std::string(agent->progress().unit),
                agent->choices().dump(), trained.width};
   });

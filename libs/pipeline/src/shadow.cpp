@@ -123,6 +123,16 @@ Matrix replay(const std::shared_ptr<const Controller>& controller, const Dataset
   return actions;
 }
 
+// A log in shadow shows nothing of how the policy would do, so it cannot better the run's verdict.
+void recall_verdict(const Controller& controller, Verdict& verdict) {
+  for (const Status status : {Status::caution, Status::do_not_deploy}) {
+    if (controller.nameplate.verdict != to_string(status)) continue;
+    verdict.add(status, fmt::format("The run's own verdict is {}, and its report says why. A replay "
+                                    "cannot change that.",
+                                    to_string(status)));
+  }
+}
+
 Json compare_actions(const ShadowReport& report, Verdict& verdict) {
   const Spec& spec = report.logs->spec;
   Json result;
@@ -189,6 +199,7 @@ Shadow shadow(const std::filesystem::path& folder, const NewLogs& logs,
   report.forecast_rows = drift.starts;
   report.misses = drift.misses;
 
+  recall_verdict(*controller, report.verdict);
   drift.judge(spec, report.verdict);
   Json summary = {{"data", describe_data(read)},
                   {"notes", read.notes},

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "inlier/core/error.hpp"
+#include "inlier/report/sign_off.hpp"
 #include "inlier/report/text.hpp"
 #include "run_sections.hpp"
 #include "selection.hpp"
@@ -148,13 +149,16 @@ namespace inlier {
 std::string render_run_report(const RunReport& run) {
   report::check_shapes(run);
   report::Page page(run.title, report::subtitle(run));
+  if (run.sign_off) report::add_summary(page, *run.sign_off);
   page.verdict(run.verdict, report::meaning(run)).headlines(run.headlines).list(run.notes);
+  if (run.sign_off) report::add_comparison(page, *run.sign_off, run.spec);
   report::add_scores(page, run);
   if (!run.loops.empty()) page.section("PID loops");
   for (const auto& [caption, table] : run.loops) page.paragraph(caption).table(table);
   report::add_coverage(page, run);
   report::add_step_responses(page, run);
   report::add_responses(page, run);
+  if (run.sign_off) report::add_upsets(page, *run.sign_off, run.spec);
   report::add_valid_readings(page, run);
   report::add_forecasts(page, run);
   report::add_model(page, run);

@@ -21,7 +21,7 @@ Clock clock_of(const RunReport& run, Eigen::Index steps) {
 
 // The figure's title holds the name.
 Axis unnamed_axis(const Variable& variable) {
-  return {.ticks = variable.angle ? Ticks::angle : Ticks::linear};
+  return {.label = variable.unit, .ticks = variable.angle ? Ticks::angle : Ticks::linear};
 }
 
 Figure response_figure(const RunReport& run, const std::vector<Matrix>& paths, int column,

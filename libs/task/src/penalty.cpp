@@ -8,6 +8,9 @@ namespace inlier {
 namespace {
 
 constexpr double kPenaltySpans = 30;
+// Above three dimensions the edge is a quantile, which noise alone carries the logs across. A wall
+// there would drown the reward, so the penalty is a slope that goes on rising.
+const double kGuidingSpans = getenv("GUIDE") ? atof(getenv("GUIDE")) : 0.3;
 constexpr float kFullDepth = 3;  // Bandwidths at which a graded penalty reaches its size.
 // At a limit itself, in spans. It grows with the square of the way through the margin, and beyond
 // the limit ever more slowly: logged starts out there would drown the reward.
@@ -79,8 +82,9 @@ PenaltySchedule PenaltyOptions::parsed_schedule() const {
   return schedule == "constant" ? PenaltySchedule::constant : PenaltySchedule::lagrange;
 }
 
-double PenaltyOptions::size_for(const RewardRange& rewards, double discount) const {
+double PenaltyOptions::size_for(const RewardRange& rewards, double discount, bool mapped) const {
   if (kind == "none") return 0;
+  if (kind == "graded" && !mapped) return size.value_or(rewards.span * kGuidingSpans);
   return size.value_or(rewards.span * (kind == "terminate" ? 1 / (1 - discount) : kPenaltySpans));
 }
 
@@ -90,16 +94,23 @@ Penalty::Penalty(std::shared_ptr<const Region> region, const PenaltyOptions& opt
       limits_(std::move(limits)),
       graded_(options.kind == "graded"),
       terminates_(options.kind == "terminate"),
-      size_(static_cast<float>(options.size_for(rewards, discount))),
+      size_(static_cast<float>(options.size_for(rewards, discount, region_->is_mapped()))),
       limit_size_(kLimitSpans * rewards.span),
       worst_(static_cast<float>(rewards.worst)),
       typical_future_(static_cast<float>(rewards.mean * discount / (1 - discount))) {}
+
+float Penalty::share_at(float depth) const {
+  if (!graded_) return 1;
+  constexpr double kLevelsOff = 10;
+  const double way = depth / kFullDepth;
+  return static_cast<float>(region_->is_mapped() ? std::min(way, 1.0) : kLevelsOff * std::log1p(way * way / kLevelsOff));
+}
 
 void Penalty::measure(ConstRows states, std::span<float> penalty, std::span<float> depth,
                       std::span<std::uint8_t> outside) const {
   region_->measure(states, depth, outside);
   for (Eigen::Index i = 0; i < states.rows(); ++i) {
-    penalty[i] = depth[i] > 0 ? size_ * (graded_ ? std::min(depth[i] / kFullDepth, 1.0F) : 1) : 0;
+    penalty[i] = depth[i] > 0 ? size_ * share_at(depth[i]) : 0;
     for (const Limit& limit : limits_) {
       const double way = 1 + limit.excess(row_span(states, i)) / limit.margin;
       if (way <= 0) continue;

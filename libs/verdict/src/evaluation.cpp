@@ -4,13 +4,13 @@
 
 #include <nlohmann/json.hpp>
 #include "inlier/core/features.hpp"
+#include "inlier/core/parallel.hpp"
 #include "inlier/core/statistics.hpp"
 
 namespace inlier {
 namespace {
 
 constexpr int kStarts = 256;
-constexpr int kSharedStarts = 48;  // Tried in every member, to see how far they disagree.
 constexpr int kPathsDrawn = 12;
 constexpr int kEarly = 30;  // Steps in which a start, not the policy, may be to blame.
 
@@ -79,30 +79,6 @@ std::vector<bool> find_unavoidable(const FittedModels& models,
   return unavoidable;
 }
 
-Estimate compare_with_logs(const FittedModels& models, const std::vector<Start>& starts,
-                           const std::vector<Rollout>& rollouts) {
-  const Dataset& data = *models.logs;
-  std::vector<std::int64_t> rows;
-  std::vector<int> lengths;
-  for (std::size_t i = 0; i < rollouts.size(); ++i) {
-    const std::int64_t first = starts[i % starts.size()].logged_row;
-    const std::int64_t end = data.episode_of(first).end;
-    lengths.push_back(static_cast<int>(std::min<std::int64_t>(rollouts[i].steps, end - 1 - first)));
-    for (int step = 0; step < lengths.back(); ++step) rows.push_back(first + step);
-  }
-  const std::vector<double> logged = rewards_at(models.settings.reward, data, rows);
-  std::vector<double> gains(starts.size());
-  auto at = logged.begin();
-  for (std::size_t i = 0; i < rollouts.size(); at += lengths[i++]) {
-    const auto ours = rollouts[i].rewards.begin();
-    const double gain =
-        std::accumulate(ours, ours + lengths[i], 0.0) - std::accumulate(at, at + lengths[i], 0.0);
-    gains[i % starts.size()] +=
-        gain * static_cast<double>(starts.size()) / static_cast<double>(rows.size());
-  }
-  return Estimate::of(gains);
-}
-
 // The first step from `from` on that crosses a limit, or else the last if it is still beyond one.
 // The model's noise alone can carry a reading a little past.
 int first_crossing(const Rollout& rollout, const std::vector<Limit>& limits, int from) {
@@ -149,10 +125,9 @@ double share_stalled(const std::vector<Rollout>& rollouts, double span) {
 
 }  // namespace
 
-Estimate Estimate::of(const std::vector<double>& values, double further_variance) {
+Estimate Estimate::of(const std::vector<double>& values) {
   const double centre = inlier::mean(values);
-  const double reach =
-      1.96 * std::sqrt(std::pow(deviation(values), 2) / std::ssize(values) + further_variance);
+  const double reach = 1.96 * deviation(values) / std::sqrt(values.size());
   return {centre, centre - reach, centre + reach};
 }
 
@@ -176,10 +151,10 @@ Json json_of(const RunReport::Score& score) {
   return json;
 }
 
-Evaluation::Evaluation(const FittedModels& models, const Split& split, Policy& policy,
-                       Policy& clone)
+Evaluation::Evaluation(const FittedModels& models, const Split& split, const Contender& policy,
+ const Contender& clone, const Gain& over_logs, int threads)
     : steps(models.horizon()) {
-  const Starts draw = models.starts(split.test, steps, policy.window());
+  const Starts draw = models.starts(split.test, steps, policy.make()->window());
   Rng rng = Rng(models.settings.seed).fork("test starts");
   std::vector<Start> starts(kStarts);
   std::ranges::generate(starts, [&] { return draw(rng); });
@@ -188,21 +163,27 @@ Evaluation::Evaluation(const FittedModels& models, const Split& split, Policy& p
   std::vector<Rollout> ours;
   std::vector<Rollout> theirs;
   std::vector<double> gains(kStarts);
-  std::vector<double> member_gains;
   double avoidable = 0;
   double avoidable_steps = 0;
   double crossings = 0;
-  for (const auto& member : models.members()) {
-    const std::vector<Start> shared(starts.begin(), starts.begin() + kSharedStarts);
-    member_gains.push_back(score(roll_from(models, member, shared, policy)).reward -
-                           score(roll_from(models, member, shared, clone)).reward);
-  }
-  for (const auto& member : scoring) {
-    const std::vector<Rollout> own = roll_from(models, member, starts, policy);
-    const std::vector<Rollout> cloned = roll_from(models, member, starts, clone);
-    const std::vector<bool> unavoidable =
-        find_unavoidable(models, member, starts, own, clone, &Rollout::first_outside, kEarly);
-    crossings += count_crossings(models, member, starts, own, clone);
+  struct InOneMember {
+    std::vector<Rollout> own;
+    std::vector<Rollout> cloned;
+    std::vector<bool> unavoidable;
+    int crossings = 0;
+  };
+  std::vector<InOneMember> results(scoring.size());
+  parallel_for(static_cast<int>(scoring.size()), threads, [&](int k) {
+    const std::unique_ptr<Policy> copy = clone.make();
+    InOneMember& result = results[k];
+    result.own = roll_from(models, scoring[k], starts, *policy.make());
+    result.cloned = roll_from(models, scoring[k], starts, *copy);
+    result.unavoidable = find_unavoidable(models, scoring[k], starts, result.own, *copy,
+                                          &Rollout::first_outside, kEarly);
+    result.crossings = count_crossings(models, scoring[k], starts, result.own, *copy);
+  });
+  for (const auto& [own, cloned, unavoidable, crossed] : results) {
+    crossings += crossed;
     for (int i = 0; i < kStarts; ++i) {
       gains[i] += (own[i].reward - cloned[i].reward) / static_cast<double>(scoring.size());
       if (unavoidable[i]) continue;
@@ -219,12 +200,9 @@ Evaluation::Evaluation(const FittedModels& models, const Split& split, Policy& p
   steps_outside /= std::max(avoidable_steps, 1.0);
   unavoidable_share = 1 - avoidable / static_cast<double>(ours.size());
 
-  // Members share most of their rows, so their spread understates the model's uncertainty. This is
-  // the jackknife's correction for leaving out one fold of several.
-  const double folds = std::max<double>(5, std::ssize(member_gains));
-  gain = Estimate::of(gains, std::pow(deviation(member_gains) * (folds - 1), 2) / folds);
-  // The logs answered other set-points than those drawn here.
-  if (models.task.spec.setpoints.empty()) gain_over_logs = compare_with_logs(models, starts, ours);
+  gain = Estimate::of(gains);
+  const double reach = std::hypot(gain.high - gain.mean, over_logs.model_doubt() * score(ours).steps);
+  gain = {gain.mean, gain.mean - reach, gain.mean + reach};
   if (!models.task.limits.empty()) beyond_limits = crossings / static_cast<double>(ours.size());
   stalled_share = share_stalled(ours, models.rewards.span);
   policy_score = score_row("Policy", ours);
@@ -236,7 +214,6 @@ Json Evaluation::json() const {
                  {"policy", json_of(policy_score)},
                  {"clone", json_of(clone_score)},
                  {"gain", gain}};
-  if (gain_over_logs) result["gain_over_logs_per_step"] = *gain_over_logs;
   if (beyond_limits) result["policy"]["beyond_limits"] = *beyond_limits;
   result["policy"].update({{"avoidable_entry_rate", avoidable_entry_rate},
                            {"unavoidable_starts", unavoidable_share},

@@ -197,15 +197,16 @@ void ForecastQuality::judge(Verdict& verdict) const {
         Status::caution,
         fmt::format("In the logs, {} first moves the plant after about {} rows, and the world "
                     "model sees only {}. A policy that learned in it may swing the plant. Use "
-                    "dynamics.kind narx, or set a longer data.interval.",
+                    "dynamics.kind auto, or set a longer data.interval.",
                     unseen->name, unseen->dead_time, unseen->window));
   }
   if (!(early.value < kUsefulRatio)) {
     verdict.add(early.value < 1 ? Status::caution : Status::do_not_deploy,
                 finding_of(early) + kRemedy);
+    verdict.reasons.back().provisional = early.value < 1;
   } else if (!(settled.value < kUsefulRatio)) {
     // Feedback corrects a slow drift, so this alone rules no policy out.
-    verdict.add(Status::caution, finding_of(settled) + kRemedy);
+    verdict.add_provisional(Status::caution, finding_of(settled) + kRemedy);
   } else {
     verdict.add(Status::ok, finding_of(settled));
   }

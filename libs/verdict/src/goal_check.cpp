@@ -119,6 +119,8 @@ void check_goal(const FittedModels& models, const Part& learnable, Verdict& verd
                   "that they cover, so the policy will stop at the data's edge. Log the plant "
                   "nearer to the goal, or move the goal.",
                   fmt::join(places, " and ")));
+  // A cost always pulls beyond the logs. A target out there is a promise that cannot be kept.
+  verdict.reasons.back().provisional = spec.targets.empty();
 }
 
 Json check_setpoints(const Task& task, const Region& region, const Part& learnable,

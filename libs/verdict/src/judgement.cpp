@@ -7,42 +7,17 @@
 namespace inlier {
 namespace {
 
-using report::number;
 using report::percent;
 
 // Shares of the rollouts that could have stayed in the data, and of their steps.
 constexpr double kFewLeave = 0.02;
 constexpr double kManyLeave = 0.10;
 constexpr double kBriefly = 0.002;
+// Above three dimensions the edge is a quantile, which the logs cross too.
+constexpr double kFewSteps = 0.05;
+constexpr double kMostSteps = 0.5;
 constexpr double kManyStall = 0.25;
 constexpr double kManyUnseen = 0.05;  // Of the held-out starts.
-
-void judge_gain(const Evaluation& result, Verdict& verdict) {
-  const Estimate& gain = result.gain;
-  const std::string figures =
-      fmt::format("the estimated gain over {} steps is {} (95% interval {} to {}).", result.steps,
-                  number(gain.mean), number(gain.low), number(gain.high));
-  if (!(gain.mean > 0)) {
-    verdict.add(Status::do_not_deploy,
-                "The policy does not beat a clone of the logged controller: " + figures +
-                    " Keep the controller that you have, or train for longer (agent.updates).");
-  } else if (!(gain.low > 0)) {
-    verdict.add(Status::caution,
-                "The policy may be no better than a clone of the logged controller: " + figures +
-                    " Log more, with more varied actions, to narrow the interval.");
-  } else {
-    verdict.add(Status::ok, "The policy beats a clone of the logged controller: " + figures);
-  }
-  if (gain.mean > 0 && result.gain_over_logs && !(result.gain_over_logs->low > 0)) {
-    verdict.add(
-        Status::caution,
-        fmt::format(
-            "From the same starts the policy is not clearly ahead of what the logs themselves "
-            "earned ({} a step), so the clone may understate the logged controller. Add "
-            "whatever that controller saw to the observations or disturbances.",
-            number(result.gain_over_logs->mean)));
-  }
-}
 
 void judge_leaving(const Evaluation& result, const Region& region, Verdict& verdict) {
   std::string finding = fmt::format("The policy leaves the data in {} of rollouts",
@@ -53,17 +28,18 @@ void judge_leaving(const Evaluation& result, const Region& region, Verdict& verd
                     percent(result.unavoidable_share));
   }
   if (result.avoidable_entry_rate <= kFewLeave) return verdict.add(Status::ok, finding + ".");
-  // Without a map the edge is a quantile, and one logged row in a thousand lies beyond it too.
-  if (!region.is_mapped() && result.steps_outside <= kBriefly) {
-    return verdict.add(Status::ok,
-                       fmt::format("{}, but only for {} of steps, about as much as the logs do.",
-                                   finding, percent(result.steps_outside)));
+  if (!region.is_mapped()) {
+    finding += fmt::format(", for {} of steps.", percent(result.steps_outside));
+    if (result.steps_outside <= kFewSteps) return verdict.add(Status::ok, finding);
+    verdict.add(Status::caution, finding + " Log the plant where the policy goes, or lower trust.");
+    verdict.reasons.back().provisional = result.steps_outside < kMostSteps;
+    return;
   }
   const bool often = result.avoidable_entry_rate > kManyLeave && result.steps_outside > kBriefly;
   verdict.add(often ? Status::do_not_deploy : Status::caution,
               finding +
-                  ". The world model cannot be trusted there. Raise penalty.size, train for "
-                  "longer, or log the plant where the policy goes.");
+                  ". The world model cannot be trusted there. Log the plant where the policy goes, "
+                  "or lower trust.");
 }
 
 // The policy learned nothing outside the data, so it matters how often the plant is found there.
@@ -98,7 +74,6 @@ void judge_limits(double share, Verdict& verdict) {
 
 void Evaluation::judge(const FittedModels& models, const Split& split, const Traits& agent,
                        Verdict& verdict) const {
-  judge_gain(*this, verdict);
   judge_leaving(*this, *models.region, verdict);
   judge_starts(models, split, verdict);
   if (beyond_limits) judge_limits(*beyond_limits, verdict);

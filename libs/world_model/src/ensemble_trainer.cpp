@@ -77,7 +77,10 @@ class EnsembleTrainer::Member {
     linear_error_ = error_;
   }
 
-  [[nodiscard]] bool stopped() const { return worse_checks_ >= kPatience; }
+  [[nodiscard]] bool stopped() const {
+    return worse_checks_ >= kPatience || updates == *options_.updates;
+  }
+  [[nodiscard]] const LstmModel& own_best() const { return best_; }
   [[nodiscard]] const Fold& fold() const { return fold_; }
   [[nodiscard]] double loss() const { return loss_; }
   [[nodiscard]] double error() const { return error_; }
@@ -98,8 +101,9 @@ class EnsembleTrainer::Member {
                          owner_.data_.spec);
   }
 
-  // Makes the updates [first, last).
-  void train(std::int64_t first, std::int64_t last) {
+  void train() {
+    const std::int64_t first = updates;
+    const std::int64_t last = updates = std::min(first + kUpdatesInAStep, *options_.updates);
     loss_ = 0;
     for (std::int64_t update = first; update < last; ++update) {
       draw_batch();
@@ -121,7 +125,10 @@ class EnsembleTrainer::Member {
     keep("error", error_);
     keep("best_error", best_error_);
     keep("worse_checks", worse_checks_);
+    if (!keep.restoring() || keep.has("updates")) keep("updates", updates);
   }
+
+  std::int64_t updates = 0;
 
  private:
   void draw_batch() {
@@ -186,7 +193,8 @@ EnsembleTrainer::EnsembleTrainer(const Options& options, const Dataset& data, co
     : options_(completed(options, data, part, hardware)),
       data_(data),
       threads_(options_.backend == "fused" ? hardware.threads : 1),
-      members_(options_.members) {
+      members_(options_.members),
+      entered_(options_.members) {
   const Encoder encoder(data.spec);
   encoded_.resize(data.rows.rows(), encoder.size());
   encoder.encode(std::span(data.rows.data(), data.rows.size()), encoded_.data());
@@ -202,13 +210,10 @@ EnsembleTrainer::~EnsembleTrainer() = default;
 
 void EnsembleTrainer::step(Metrics& metrics) {
   std::vector<Member*> active;
-  for (const auto& member : members_) {
+  for (const auto& member : std::span(members_).first(entered_)) {
     if (!member->stopped()) active.push_back(member.get());
   }
-  const std::int64_t last = std::min(updates_ + kUpdatesInAStep, *options_.updates);
-  parallel_for(static_cast<int>(active.size()), threads_,
-               [&](int k) { active[k]->train(updates_, last); });
-  updates_ = last;
+  parallel_for(static_cast<int>(active.size()), threads_, [&](int k) { active[k]->train(); });
   for (const Member* member : active) {
     metrics.add("dynamics/loss", member->loss());
     metrics.add("dynamics/validation_error", member->error());
@@ -216,12 +221,22 @@ void EnsembleTrainer::step(Metrics& metrics) {
 }
 
 Progress EnsembleTrainer::progress() const {
-  const bool stopped = std::ranges::all_of(members_, &Member::stopped);
-  return {updates_, stopped ? updates_ : *options_.updates, "updates"};
+  std::int64_t furthest = 0;
+  for (const auto& member : std::span(members_).first(entered_)) {
+    if (!member->stopped()) return {member->updates, *options_.updates, "updates"};
+    furthest = std::max(furthest, member->updates);
+  }
+  return {furthest, furthest, "updates"};
+}
+
+std::shared_ptr<const Dynamics> EnsembleTrainer::member(int index) const {
+  return std::make_shared<LstmModel>(members_[index]->own_best());
 }
 
 void EnsembleTrainer::checkpoint(Checkpoint& keep) {
-  keep("updates", updates_);
+  if (keep.has("updates")) {  // Format 1 counts once for all members.
+    for (const auto& member : members_) keep("updates", member->updates);
+  }
   for (std::size_t k = 0; k < members_.size(); ++k) keep(fmt::format("member{}", k), *members_[k]);
 }
 

@@ -42,6 +42,11 @@ LearnedOutcomes::LearnedOutcomes(const Dataset& logs, bool reward_is_logged) {
     termination.emplace(logs.spec, StepModel::Target::termination);
 }
 
+void LearnedOutcomes::fit(const Dataset& logs, const Part& part, Rng rng) {
+  if (reward) reward->fit(logs, part, rng);
+  if (termination) termination->fit(logs, part, rng);
+}
+
 void LearnedOutcomes::checkpoint(Checkpoint& keep) {
   if (reward) keep("reward", *reward);
   if (termination) keep("termination", *termination);
@@ -76,6 +81,16 @@ FittedModels::Members FittedModels::scoring_members() const {
   return members().size() > 1 ? held_out_members() : members();
 }
 
+int FittedModels::window() const {
+  const Members variants = dynamics->variants();
+  return std::max(longest_window(members()), variants.empty() ? 1 : longest_window(variants));
+}
+
+bool FittedModels::starts_from_rest() const {
+  return std::ranges::all_of(members(), &Dynamics::starts_from_rest) &&
+         std::ranges::all_of(dynamics->variants(), &Dynamics::starts_from_rest);
+}
+
 Reward FittedModels::reward() const {
   return outcomes.reward ? Reward(*outcomes.reward) : reward_from(settings.reward, task.spec);
 }
@@ -97,12 +112,14 @@ LearnedPlant FittedModels::noisy(Members models, Starts starts,
 
 Starts FittedModels::starts(const Part& part, int steps, int reach) const {
   return with_drawn_setpoints(
-      mostly_within(task.limits, logged_starts(task.logs, part, window(), steps, reach)),
+      mostly_within(task.limits, logged_starts(task.logs, part, window(), steps, reach, starts_from_rest())),
       task.spec);
 }
 
 Penalty FittedModels::penalty(const PenaltyOptions& options) const {
-  return {region, options, rewards, settings.discount, task.limits};
+  std::vector<Limit> limits = task.limits;
+  if (options.kind != "none") limits.insert(limits.end(), reward_edges.begin(), reward_edges.end());
+  return {region, options, rewards, settings.discount, std::move(limits)};
 }
 
 FittedModels::MakeEnvironment FittedModels::environment(LearnedPlant model,

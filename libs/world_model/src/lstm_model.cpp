@@ -12,9 +12,6 @@ namespace {
 
 // Members run side by side, along a leading dimension.
 constexpr auto kBody = R"(
-    rows = rows.float()
-    values = torch.cat([rows, torch.cos(rows), torch.sin(rows)], -1).index_select(-1, self.dynamics_source)
-    encoded = torch.clamp((values - self.dynamics_centre) * self.dynamics_scale, -{most:.1f}, {most:.1f})
     hidden = encoded.new_zeros([{members}, encoded.size(0), {units}])
     cell = hidden
     for time in range({window}):
@@ -22,24 +19,17 @@ constexpr auto kBody = R"(
         gates = torch.baddbmm(self.lstm_bias, joined, self.lstm_weights).chunk(4, 2)
         cell = torch.sigmoid(gates[1]) * cell + torch.sigmoid(gates[0]) * torch.tanh(gates[2])
         hidden = torch.sigmoid(gates[3]) * torch.tanh(cell)
-    change = torch.baddbmm(self.head_bias, hidden, self.head_weights.transpose(1, 2)) * self.head_scale
-    change = change + torch.matmul(encoded.flatten(1), self.linear_weights.transpose(1, 2)) + self.linear_bias
-    result = rows[:, -1, :{n}] + change.mean(0)
-    return result - self.turn * torch.floor(result / 6.283185307179586 + 0.5)
-)";
+    change = torch.baddbmm(self.head_bias, hidden, self.head_weights.transpose(1, 2)) * self.head_scale)";
 
-std::map<std::string, kernels::View> exported_matrices(LstmModel& model) {
-  const auto as_row = [](Vector& values) {
-    return kernels::View{values.data(), 1, static_cast<int>(values.size())};
-  };
+NamedMatrices exported_matrices(LstmModel& model) {
   float* parameters = model.parameters.data();
-  return {{"lstm_weights", model.lstm.gates.weights.in(parameters)},
-          {"lstm_bias", model.lstm.gates.bias.in(parameters)},
-          {"head_weights", model.lstm.head.weights.in(parameters)},
-          {"head_bias", model.lstm.head.bias.in(parameters)},
-          {"head_scale", as_row(model.output_scale)},
-          {"linear_weights", kernels::view_of(model.linear.weights)},
-          {"linear_bias", as_row(model.linear.bias)}};
+  NamedMatrices all = linear_matrices(model.linear);
+  all.insert({{"lstm_weights", model.lstm.gates.weights.in(parameters)},
+              {"lstm_bias", model.lstm.gates.bias.in(parameters)},
+              {"head_weights", model.lstm.head.weights.in(parameters)},
+              {"head_bias", model.lstm.head.bias.in(parameters)},
+              {"head_scale", as_row(model.output_scale)}});
+  return all;
 }
 
 }  // namespace
@@ -95,28 +85,13 @@ Dynamics::PullBack LstmModel::pull_back(int lanes) const {
 
 std::map<std::string, std::string> Ensemble::files() const {
   const LstmModel& first = *members.front();
-  Archive data = first.linear.encoder().weights("dynamics");
-  for (const auto& member : members) {
-    for (const auto& [name, values] : exported_matrices(*member)) {
-      Tensor& all = data.tensors[name];
-      all.type = Tensor::type_of<float>();
-      all.shape = {std::ssize(members), values.rows, values.cols};
-      for (int row = 0; row < values.rows; ++row) {
-        all.bytes += Tensor::of(std::span<const float>(values.row(row), values.cols)).bytes;
-      }
-    }
-  }
-  std::vector<float> turn;
-  turn.reserve(spec.observations.size());
-  for (const Variable& variable : spec.observations) {
-    turn.push_back(variable.angle ? 2 * std::numbers::pi_v<float> : 0);
-  }
-  data.tensors["turn"] = Tensor::of(turn);
-  const std::string body =
+  std::vector<NamedMatrices> matrices;
+  matrices.reserve(members.size());
+  for (const auto& member : members) matrices.push_back(exported_matrices(*member));
+  return corrected_linear_files(
+      spec, first.linear, matrices,
       fmt::format(fmt::runtime(kBody), fmt::arg("window", first.window()),
-                  fmt::arg("n", spec.observation_size()), fmt::arg("members", members.size()),
-                  fmt::arg("units", first.lstm.units), fmt::arg("most", Encoder::kMostEncoded));
-  return dynamics_files(spec, first.window(), body, std::move(data));
+                  fmt::arg("members", members.size()), fmt::arg("units", first.lstm.units)));
 }
 
 Ensemble Ensemble::from_export(const Archive& archive) {

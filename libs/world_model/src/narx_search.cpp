@@ -68,10 +68,16 @@ NarxSearch::NarxSearch(Plan plan, const Dataset& data, const Split& split, int t
   }
   history_ = std::max(history_, rival_window);
   trial_.emplace(data, part_, folds_, history_);
-  rival_errors_.resize(plan_.rivals.size());
-  parallel_for(static_cast<int>(plan_.rivals.size()), threads_,
-               [&](int k) { rival_errors_[k] = trial_->errors(*plan_.rivals[k], k); });
+  rival_errors_ = errors_of(plan_.rivals);
   if (!plan_.rivals.empty() && is_closed_loop(data, part_)) trial_->hold_one_step_to(rival_errors_);
+}
+
+std::vector<Trial::Errors> NarxSearch::errors_of(const WorldModel::Members& members) const {
+  if (members.empty() || longest_window(members) > history_) return {};
+  std::vector<Trial::Errors> errors(members.size());
+  parallel_for(static_cast<int>(members.size()), threads_,
+               [&](int k) { errors[k] = trial_->errors(*members[k], k); });
+  return errors;
 }
 
 bool NarxSearch::has_room(int window, double share) const {

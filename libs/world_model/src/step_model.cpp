@@ -59,16 +59,47 @@ void StepModel::fit(const Dataset& data, const Part& part, Rng rng) {
   parameters_ = regression.parameters();
 }
 
-void StepModel::operator()(const History& history, ConstRows next, std::span<float> out) const {
+kernels::MlpPass StepModel::forward(const History& history, ConstRows next) const {
   const int lanes = history.lanes();
   Matrix inputs(lanes, 2 * encoder_.size());
   for (int lane = 0; lane < lanes; ++lane)
     encode(history.row(lane), row_span(next, lane), &inputs(lane, 0));
   kernels::MlpPass pass(mlp_, lanes);
   pass.forward(parameters_.data(), kernels::view_of(inputs), {0, lanes});
-  for (int lane = 0; lane < lanes; ++lane) {
+  return pass;
+}
+
+void StepModel::operator()(const History& history, ConstRows next, std::span<float> out) const {
+  const kernels::MlpPass pass = forward(history, next);
+  for (int lane = 0; lane < history.lanes(); ++lane) {
     out[lane] =
         mean_ + scale_ * nn::Regression::apply(link_for(target_), pass.outputs().data[lane]);
+  }
+}
+
+void StepModel::add_slopes(const History& history, const Matrix& next, const Vector& weights,
+                           Rows d_row, Matrix& d_next) const {
+  const int lanes = history.lanes();
+  kernels::MlpPass pass = forward(history, next);
+  for (int lane = 0; lane < lanes; ++lane) {
+    const float chance = nn::Regression::apply(Link::logistic, pass.outputs().data[lane]);
+    pass.d_outputs().data[lane] = weights[lane] * (target_ == Target::reward ? scale_ : -chance);
+  }
+  kernels::MlpPass::Transposed transposed = pass.make_transposed();
+  pass.transpose_weights(parameters_.data(), transposed);
+  pass.backward(parameters_.data(), transposed, {0, lanes});
+  Matrix d_inputs(2 * encoder_.size(), lanes);
+  pass.input_gradient(parameters_.data(), 0, kernels::view_of(d_inputs));
+  d_inputs.transposeInPlace();
+  const Eigen::Index actions = d_row.cols() - next.cols();
+  for (int lane = 0; lane < lanes; ++lane) {
+    encoder_.pull_back(history.row(lane), &d_inputs(lane, 0), &d_row(lane, 0));
+    std::vector<float> following(history.row(lane).begin(), history.row(lane).end());
+    std::ranges::copy(row_span(next, lane), following.begin());
+    Eigen::RowVectorXf slopes = Eigen::RowVectorXf::Zero(d_row.cols());
+    encoder_.pull_back(following, &d_inputs(lane, encoder_.size()), slopes.data());
+    d_next.row(lane) += slopes.head(d_next.cols());
+    d_row.row(lane).tail(actions) += slopes.tail(actions);
   }
 }
 

@@ -9,8 +9,8 @@
 
 namespace inlier {
 
-/// Behaviour cloning: least squares from a policy's features to the logged action. It is the
-/// baseline that every run's policy must beat.
+/// Behaviour cloning: least squares from a policy's features to the logged action. Where random
+/// actions are mixed with deliberate ones, it learns the deliberate ones.
 class Clone final : public Agent {
  public:
   struct Options {

@@ -19,11 +19,15 @@ struct Start {
 };
 using Starts = std::function<Start(Rng&)>;
 
+/// From that logged row, with up to `reach` rows of history, all of them known.
+Start start_at(const Dataset& data, std::int64_t row, int reach, int length);
+
 /// Starts from logged windows of `part`. Up to half are the first of their episode, and in half
 /// the policy starts cold, knowing the newest row alone, as it does after reset(). In the others it
-/// knows up to `reach` rows, or `window` if that is more.
+/// knows up to `reach` rows, or `window` if that is more. With `from_rest`, an episode's first
+/// start is its very first row, as if the plant had rested there.
 Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window, int length,
-                     int reach = 0);
+                     int reach = 0, bool from_rest = false);
 
 /// The same starts, with their set-points drawn anew.
 Starts with_drawn_setpoints(Starts starts, const Spec& spec);
@@ -37,7 +41,8 @@ struct LearnedPlant {
   std::vector<std::shared_ptr<const Dynamics>> members;
   Reward reward;
   Starts starts;
-  /// Optional, [count, n]: one row of it, drawn at random, is added to each prediction.
+  /// Optional, [count, n]: one row of it, drawn at random, is added to each prediction, times
+  /// the spread that the member gives there.
   Matrix noise;
   /// Optional: the chance that the plant ends the episode.
   Reward termination;

@@ -8,6 +8,16 @@
 
 namespace inlier::nn {
 
+/// Targets in [-1, 1] as a mixture: near the prediction, or stray and uniform.
+struct StrayTargets {
+  /// errors: [count, m]. Returns each row's chance of not being stray, and moves the estimates
+  /// the share `rate` of the way to what those chances imply.
+  Vector weigh(const Matrix& errors, double rate);
+
+  double share = 0.1;
+  double variance = 0.3;  ///< Of the other errors.
+};
+
 /// Fits an Mlp to rows of inputs and targets.
 class Regression final : public Learner {
  public:
@@ -16,6 +26,8 @@ class Regression final : public Learner {
     identity,  ///< Squared error.
     tanh,      ///< Squared error, for targets in [-1, 1].
     logistic,  ///< Cross-entropy, for targets of 0 and 1.
+    /// As tanh, but it comes to ignore stray targets.
+    tanh_with_strays,
   };
 
   static constexpr int kBatch = 128;
@@ -46,6 +58,7 @@ class Regression final : public Learner {
   kernels::MlpPass pass_;
   kernels::MlpPass::Transposed transposed_;
   Matrix batch_;
+  StrayTargets strays_;
   Rng rng_;
   std::int64_t done_ = 0;
   std::int64_t total_;

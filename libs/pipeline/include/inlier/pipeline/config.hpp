@@ -50,6 +50,8 @@ struct Config {
   Registry::WorldModels::Recipe dynamics;
   RolloutOptions rollouts;
   Polish::Options polish;
+  std::optional<double> trust;
+  std::optional<std::string> incumbent;
 };
 
 /// Reads a config file, and applies each `key.path=JSON` of `settings` to it.

@@ -14,7 +14,7 @@ namespace inlier {
 struct Session {
   Hardware hardware;
   /// Stages to compute again although their inputs are unchanged: dynamics, density, outcomes,
-  /// clone, agent or polish.
+  /// clone, agent, ladder or polish.
   std::vector<std::string> redo;
   double checkpoint_seconds = 30;
   /// Optional. Called very often; it may throw Interrupted, and a checkpoint is then saved.

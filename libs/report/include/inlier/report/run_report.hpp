@@ -19,6 +19,7 @@
 namespace inlier {
 
 struct ModelReport;
+struct SignOff;
 
 /// What a run's page shows. Whatever is left empty is left out. Values are in the log's units.
 struct RunReport {
@@ -56,6 +57,7 @@ struct RunReport {
   std::vector<report::Headline> headlines;
   std::vector<std::string> notes;
   std::vector<Score> scores;
+  std::shared_ptr<const SignOff> sign_off;
   /// For each reading: its name, its logged range and its valid range.
   std::vector<std::vector<std::string>> valid_readings;
 

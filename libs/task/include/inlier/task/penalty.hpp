@@ -32,8 +32,9 @@ struct PenaltyOptions {
   void keys(Keys& key);
 
   [[nodiscard]] PenaltySchedule parsed_schedule() const;
-  /// `size`, or else the one that suits this kind and these rewards.
-  [[nodiscard]] double size_for(const RewardRange& rewards, double discount) const;
+  /// `size`, or else the one that suits this kind, these rewards and a region that is or is not
+  /// Region::is_mapped().
+  [[nodiscard]] double size_for(const RewardRange& rewards, double discount, bool mapped = true) const;
 };
 
 /// What it costs to come near the data's edge, or near a limit.
@@ -55,6 +56,7 @@ class Penalty {
 
  private:
   class Penalised;
+  [[nodiscard]] float share_at(float depth) const;
 
   std::shared_ptr<const Region> region_;
   std::vector<Limit> limits_;

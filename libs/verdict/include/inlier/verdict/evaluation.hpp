@@ -3,7 +3,7 @@
 #include "inlier/core/verdict.hpp"
 #include "inlier/report/run_report.hpp"
 #include "inlier/train/rollouts.hpp"
-#include "inlier/world_model/fitted_models.hpp"
+#include "inlier/verdict/gain.hpp"
 
 namespace inlier {
 
@@ -13,8 +13,8 @@ struct Estimate {
   double low = 0;
   double high = 0;
 
-  /// From independent values. `further_variance` is added to their mean's.
-  static Estimate of(const std::vector<double>& values, double further_variance = 0);
+  /// From independent values.
+  static Estimate of(const std::vector<double>& values);
 };
 void to_json(Json& json, const Estimate& estimate);
 
@@ -24,7 +24,9 @@ Json json_of(const RunReport::Score& score);
 
 /// A policy beside the clone of the logged controller: in held-out members, from test starts.
 struct Evaluation {
-  Evaluation(const FittedModels& models, const Split& split, Policy& policy, Policy& clone);
+  /// `over_logs` gives the doubt about the models.
+  Evaluation(const FittedModels& models, const Split& split, const Contender& policy,
+             const Contender& clone, const Gain& over_logs, int threads);
 
   [[nodiscard]] Json json() const;
   void judge(const FittedModels& models, const Split& split, const Traits& agent,
@@ -33,10 +35,8 @@ struct Evaluation {
   int steps;
   RunReport::Score policy_score;
   RunReport::Score clone_score;
-  /// In the return of one rollout. The interval covers the starts and the members' disagreement.
+  /// In the return of one rollout. The interval covers the starts and the doubt about the models.
   Estimate gain;
-  /// In the reward of one step, over what the logs themselves earned from the same starts.
-  std::optional<Estimate> gain_over_logs;
   /// Of the starts from which some simple policy stays in the data, the share where this leaves.
   double avoidable_entry_rate = 0;
   double unavoidable_share = 0;

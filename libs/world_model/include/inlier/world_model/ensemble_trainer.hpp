@@ -33,11 +33,16 @@ class EnsembleTrainer final : public Learner {
                   const Hardware& hardware, Rng rng);
   ~EnsembleTrainer() override;
 
+  /// Trains only the first so many members from now on, and progress() speaks of those. Each ends
+  /// with the same weights whenever it is entered.
+  void enter(int members) { entered_ = std::min(members, options_.members); }
   /// A few updates of every member that has not stopped early.
   void step(Metrics& metrics) override;
   [[nodiscard]] Progress progress() const override;
   void checkpoint(Checkpoint& keep) override;
 
+  /// With its best weights so far, whatever the others make of their LSTMs.
+  [[nodiscard]] std::shared_ptr<const Dynamics> member(int index) const;
   /// The best weights so far.
   [[nodiscard]] Ensemble result() const;
   /// The values that it chose for keys that were left open.
@@ -52,7 +57,7 @@ class EnsembleTrainer final : public Learner {
   Matrix encoded_;
   int threads_;
   std::vector<std::unique_ptr<Member>> members_;
-  std::int64_t updates_ = 0;
+  int entered_;
 };
 
 }  // namespace inlier

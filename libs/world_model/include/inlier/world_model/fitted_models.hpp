@@ -13,6 +13,7 @@ namespace inlier {
 /// The reward and the ends of episodes, where those are learned from the logs.
 struct LearnedOutcomes {
   LearnedOutcomes(const Dataset& logs, bool reward_is_logged);
+  void fit(const Dataset& logs, const Part& part, Rng rng);
   void checkpoint(Checkpoint& keep);
 
   std::optional<StepModel> reward;
@@ -49,6 +50,8 @@ struct FittedModels {
   /// The steps before the slowest action first moves the plant. It serves training, and is not
   /// saved.
   int dead_time = 0;
+  /// Penalised as the task's limits are. Nor are these saved.
+  std::vector<Limit> reward_edges;
 
   [[nodiscard]] Members members() const { return dynamics->members(); }
   /// The members that the policy learns in, and those that it never meets before it is scored.
@@ -57,7 +60,9 @@ struct FittedModels {
   [[nodiscard]] Members held_out_members() const;
   /// The held-out members, or the only model where there is just one.
   [[nodiscard]] Members scoring_members() const;
-  [[nodiscard]] int window() const { return longest_window(members()); }
+  /// The rows of history that serve every member and variant.
+  [[nodiscard]] int window() const;
+  [[nodiscard]] bool starts_from_rest() const;
   [[nodiscard]] Reward reward() const;
 
   /// Steps in a rollout that is scored: long enough for the discount to have faded.

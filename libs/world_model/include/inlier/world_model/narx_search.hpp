@@ -45,8 +45,12 @@ class NarxSearch final : public Learner {
   [[nodiscard]] const Entry& nonlinear() const { return nonlinear_; }
   /// The nonlinear one, if that is clearly the better.
   [[nodiscard]] const Entry& best() const;
+  /// Of the dead times that the logs show.
+  [[nodiscard]] int longest_delay() const { return std::ranges::max(delays_); }
   [[nodiscard]] const Trial& trial() const { return *trial_; }
   [[nodiscard]] const std::vector<Trial::Errors>& rival_errors() const { return rival_errors_; }
+  /// By fold, for members of yet another family. Empty if their window is too long for the trial.
+  [[nodiscard]] std::vector<Trial::Errors> errors_of(const WorldModel::Members& members) const;
 
  private:
   [[nodiscard]] bool has_room(int window, double share) const;

@@ -19,9 +19,14 @@ class StepModel {
   void fit(const Dataset& data, const Part& part, Rng rng);
   /// Has the signature of a Reward.
   void operator()(const History& history, ConstRows next, std::span<float> out) const;
+  /// Adds `weights` [lanes] times the slopes of the reward, or of the log of the chance to go on.
+  /// d_row: [lanes, width]. d_next: [lanes, n].
+  void add_slopes(const History& history, const Matrix& next, const Vector& weights, Rows d_row,
+                  Matrix& d_next) const;
   void checkpoint(Checkpoint& keep);
 
  private:
+  [[nodiscard]] kernels::MlpPass forward(const History& history, ConstRows next) const;
   void encode(std::span<const float> row, std::span<const float> next_state, float* out) const;
 
   Target target_;

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "inlier/core/agent.hpp"
+
+namespace inlier {
+
+/// A clone with the logged controller's randomness put back: what that controller is taken to do.
+/// At each step it draws a logged row. Where the clone was far off there, the action was a random
+/// one, and is repeated. Otherwise the clone's small error is added to its action.
+class Imitation final : public Policy {
+ public:
+  struct Errors {
+    /// At rows of `problem.training`.
+    Errors(Policy& clone, const Problem& problem);
+
+    Matrix values;  ///< [count, m]: the logged action if it was random, and else the error.
+    std::vector<bool> random;
+    std::vector<Variable> actions;
+  };
+
+  Imitation(std::unique_ptr<Policy> clone, std::shared_ptr<const Errors> errors, Rng rng)
+      : clone_(std::move(clone)), errors_(std::move(errors)), rng_(rng) {}
+
+  [[nodiscard]] int window() const override { return clone_->window(); }
+  void act(const History& history, Rows actions) override;
+  /// Throws: it cannot be exported.
+  [[nodiscard]] graph::Value describe(graph::Value rows) const override;
+
+ private:
+  std::unique_ptr<Policy> clone_;
+  std::shared_ptr<const Errors> errors_;
+  Rng rng_;
+};
+
+}  // namespace inlier

@@ -1,0 +1,295 @@
+#include "inlier/agents/unroll.hpp"
+
+#include "inlier/kernels/products.hpp"
+#include "inlier/train/experience.hpp"
+
+namespace inlier {
+namespace {
+
+using kernels::view_of;
+
+// Rewards are formulas with kinks, so their slopes are central differences of this many deviations.
+constexpr double kNudge = 0.005;
+// Near a choice between two manoeuvres the return is all but discontinuous. Its slope by one
+// action, in spans, is cut off here so that such a step cannot drown the rest.
+constexpr float kSteepest = 20;
+constexpr int kMostPenaltySlopes = 3;
+constexpr float kCutSlope = 0.1F;
+// A network that has learned to rest on a bound must be able to come away from it.
+constexpr float kLeastSlopeInwards = 0.1F;
+
+// The reward of two rows and the next state, which lie end to end in `values`.
+class FlatReward {
+ public:
+  FlatReward(const Reward& reward, const Spec& spec, int lanes)
+      : reward_(reward), rows_(2 * spec.width()), history_(spec, lanes, 2) {}
+
+  // `known` is as History::known(), by lane.
+  Vector operator()(const Matrix& values, const auto& known) {
+    for (int lane = 0; lane < values.rows(); ++lane)
+      std::copy_n(&values(lane, 0), rows_, history_.rewrite(lane, known(lane)).begin());
+    Vector result(values.rows());
+    reward_(history_, values.rightCols(values.cols() - rows_),
+            std::span(result.data(), result.size()));
+    return result;
+  }
+
+ private:
+  const Reward& reward_;
+  int rows_;
+  History history_;
+};
+
+// A column is read if the reward changes when it is far off, or not a number.
+std::vector<int> columns_read(const Reward& reward, const Spec& spec) {
+  const int width = spec.width();
+  Matrix values(4, 2 * width + spec.state_size());
+  for (int j = 0; j < values.cols(); ++j)
+    values.col(j).setConstant(static_cast<float>(spec.column(j % width).mean));
+  FlatReward flat(reward, spec, 4);
+  std::vector<int> columns;
+  for (int j = 0; j < values.cols(); ++j) {
+    if (j % width >= spec.observation_size() && j % width < spec.state_size()) continue;
+    Matrix tried = values;
+    const auto far = static_cast<float>(1e3 * spec.column(j % width).deviation);
+    tried.col(j) += Eigen::Vector4f(0, far, -far, NAN);
+    const Vector rewards = flat(tried, [](int) { return 2; });
+    if (!(rewards.array() == rewards[0]).all()) columns.push_back(j);
+  }
+  return columns;
+}
+
+}  // namespace
+
+Unroll::Network::Network(const kernels::Mlp& mlp, const float* values, int lanes)
+    : weights(values),
+      first(mlp.hidden.front().weights),
+      pass(mlp, lanes),
+      transposed(pass.make_transposed()),
+      first_transposed(first.cols, first.rows) {}
+
+Matrix Unroll::Network::act(const Matrix& inputs) {
+  const auto lanes = static_cast<int>(inputs.rows());
+  pass.forward(weights, view_of(inputs), {0, lanes});
+  const kernels::ConstView outputs = pass.outputs();
+  return Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(outputs.data, outputs.rows, lanes,
+                                                           Eigen::OuterStride<>(outputs.stride))
+      .array()
+      .tanh();
+}
+
+void Unroll::Network::transpose() {
+  pass.transpose_weights(weights, transposed);
+  kernels::transpose(first.in(weights), first_transposed.view());
+}
+
+void Unroll::Network::pull_back(Matrix& d_inputs) {
+  pass.backward(weights, transposed, {0, static_cast<int>(d_inputs.rows())});
+  kernels::multiply(pass.first_deltas(), first_transposed.view(), view_of(d_inputs),
+                    {.accumulate = true});
+}
+
+Unroll::Unroll(const Problem& problem, const kernels::Mlp& mlp, const float* weights,
+               const nn::PolicyWeights* anchor, int lanes)
+    : problem_(problem),
+      lanes_(lanes),
+      features_(features_for(problem)),
+      scale_(problem.spec),
+      policy_(mlp, weights, lanes),
+      d_learning_(problem.spec.action_size(), lanes),
+      step_gradient_(mlp.size),
+      gradient_(mlp.size) {
+  if (anchor == nullptr) return;
+  anchor_.emplace(anchor->mlp, anchor->values.data(), lanes);
+  anchor_->transpose();
+}
+
+void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
+  const Spec& spec = problem_.spec;
+  Environment& environment = *plant.environment;
+  if (steps_.empty()) rewarded_columns_ = columns_read(plant.reward, spec);
+  History history(spec, lanes_, std::max({environment.window(), problem_.window, 2}));
+  for (int lane = 0; lane < lanes_; ++lane) environment.reset(lane, rng, history);
+  steps_.resize(steps, {history, Matrix(lanes_, features_.size()),
+                        Matrix(lanes_, spec.action_size()), Outcome(spec, lanes_)});
+  Vector running = Vector::Ones(lanes_);
+  double squares = 0;
+  double counted = 0;
+  for (Step& step : steps_) {
+    features_.encode(history, step.inputs);
+    const Matrix units = policy_.act(step.inputs);
+    for (int j = 0; j < units.rows(); ++j) {
+      for (int lane = 0; lane < lanes_; ++lane)
+        step.wanted(lane, j) = scale_.to_plant(j, units(j, lane));
+    }
+    if (anchor_) {
+      squares += (units - anchor_->act(step.inputs)).colwise().squaredNorm().dot(running);
+      counted += running.sum() * static_cast<float>(units.rows());
+    }
+    history.choose(step.wanted);
+    environment.step(history, rng, step.outcome);
+    step.history = history;
+    step.counted = running;
+    history.push(step.outcome.next);
+    for (int lane = 0; lane < lanes_; ++lane) {
+      // Once a rollout is lost, its slopes favour rushing through the gap in the data, and would
+      // teach that to nearby starts that can still be saved. So none of it counts.
+      const bool lost = plant.gives_up_outside && running[lane] > 0 &&
+                        step.outcome.outside[lane] != 0 && step.outcome.penalty[lane] > 0;
+      for (Step* earlier = steps_.data(); lost && earlier <= &step; ++earlier)
+        earlier->counted[lane] = 0;
+      if (lost || step.outcome.end[lane] != End::no) running[lane] = 0;
+    }
+  }
+  departure_ = counted > 0 ? squares / counted : 0;
+}
+
+Vector Unroll::costs() const {
+  Vector total = Vector::Zero(lanes_);
+  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+    const Vector cost = Vector::Map(step->outcome.penalty.data(), lanes_) -
+                        Vector::Map(step->outcome.reward.data(), lanes_);
+    total = step->counted.cwiseProduct(cost) + problem_.discount * total;
+  }
+  return total / problem_.reward_span;
+}
+
+double Unroll::departure() const { return departure_; }
+
+void Unroll::add_reward_slopes(const SmoothPlant& plant, const Step& step, Matrix& d_next,
+                               Matrix& d_rows) {
+  const Spec& spec = problem_.spec;
+  const int width = spec.width();
+  const Vector weights = step.counted / -problem_.reward_span;
+  if (plant.learned_reward)
+    plant.learned_reward(step.history, step.outcome.next, weights, d_rows.rightCols(width), d_next);
+  Matrix values(lanes_, 2 * width + spec.state_size());
+  for (int lane = 0; lane < lanes_; ++lane)
+    std::ranges::copy(step.history.last(lane, 2), &values(lane, 0));
+  // Set-points change only after the reward is paid.
+  const int setpoints = spec.state_size() - spec.measured_size();
+  values.rightCols(spec.state_size()) << step.outcome.next.leftCols(spec.measured_size()),
+      values.middleCols(width + spec.measured_size(), setpoints);
+  FlatReward flat(plant.reward, spec, lanes_);
+  const auto known = [&](int lane) { return step.history.known(lane); };
+  for (const int j : rewarded_columns_) {
+    const Vector before = values.col(j);
+    const auto nudge = static_cast<float>(kNudge * spec.column(j % width).deviation);
+    values.col(j) = before.array() - nudge;
+    const Vector below = flat(values, known);
+    values.col(j) = before.array() + nudge;
+    const Eigen::ArrayXf slopes = (flat(values, known) - below).array() / (2 * nudge);
+    values.col(j) = before;
+    auto out = j < 2 * width ? d_rows.col(d_rows.cols() - 2 * width + j) : d_next.col(j % width);
+    out.array() += slopes.isFinite().select(slopes * weights.array(), 0);
+  }
+}
+
+void Unroll::add_penalty_slopes(const SmoothPlant& plant, const Step& step, Matrix& d_next) const {
+  std::vector<int> lanes;
+  for (int lane = 0; plant.penalty && lane < lanes_; ++lane) {
+    if (step.counted[lane] > 0 && step.outcome.penalty[lane] > 0) lanes.push_back(lane);
+  }
+  // A density of many columns is costly, so each step takes its turn at a few of them.
+  const auto n = static_cast<int>(d_next.cols());
+  const int tried = std::min(n, kMostPenaltySlopes);
+  const auto first = static_cast<int>(&step - steps_.data()) * tried;
+  for (int k = 0; !lanes.empty() && k < tried; ++k) {
+    const int j = (first + k) % n;
+    const auto nudge = static_cast<float>(kNudge * problem_.spec.observations[j].deviation);
+    Matrix above = step.outcome.next(lanes, Eigen::placeholders::all);
+    Matrix below = above;
+    above.col(j).array() += nudge;
+    below.col(j).array() -= nudge;
+    d_next(lanes, j) +=
+        (plant.penalty(above) - plant.penalty(below)).cwiseProduct(step.counted(lanes)) /
+        static_cast<float>(2 * nudge * problem_.reward_span * tried / n);
+  }
+}
+
+void Unroll::pull_back_policy(const Step& step, bool learn, float pull, Matrix& d_rows) {
+  const History& history = step.history;
+  const Spec& spec = problem_.spec;
+  const Matrix units = policy_.act(step.inputs);
+  const Matrix anchored = anchor_ && pull > 0 ? anchor_->act(step.inputs) : units;
+  auto d_actions = d_rows.rightCols(spec.action_size());
+  for (int j = 0; j < spec.action_size(); ++j) {
+    for (int lane = 0; lane < lanes_; ++lane) {
+      float slope = d_actions(lane, j) * scale_.reach[j];
+      if (const float cut = step.wanted(lane, j) - history.action(lane)[j]; cut != 0) {
+        // A move that was cut short follows the action before it. The network still learns to ask
+        // for less, and the more so where a smaller move would be better.
+        d_rows(lane, d_rows.cols() - spec.width() - spec.action_size() + j) += d_actions(lane, j);
+        slope = (slope * cut > 0 ? slope : 0) + std::copysign(kCutSlope, cut);
+      }
+      const float unit = units(j, lane);
+      const float tug = step.counted[lane] * 2 * pull * (unit - anchored(j, lane));
+      slope = std::clamp(slope, -kSteepest, kSteepest) + tug;
+      policy_.pass.d_outputs().row(j)[lane] = slope * (1 - unit * unit);
+      if (learn) d_learning_(j, lane) = slope * unit > 0 && unit * unit > 1 - kLeastSlopeInwards ? slope * (kLeastSlopeInwards - 1 + unit * unit) : 0;
+      if (anchor_)
+        anchor_->pass.d_outputs().row(j)[lane] = -tug * (1 - anchored(j, lane) * anchored(j, lane));
+    }
+  }
+  Matrix d_inputs = Matrix::Zero(lanes_, features_.size());
+  policy_.pull_back(d_inputs);
+  if (anchor_ && pull > 0) anchor_->pull_back(d_inputs);
+  if (learn) {
+    if (!d_learning_.isZero()) {
+      for (int j = 0; j < units.rows(); ++j)
+        Eigen::RowVectorXf::Map(policy_.pass.d_outputs().row(j), lanes_) += d_learning_.row(j);
+      policy_.pass.backward(policy_.weights, policy_.transposed, {0, lanes_});
+    }
+    policy_.pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1, [](int, int) {});
+    Vector::Map(gradient_.data(), std::ssize(gradient_)) +=
+        Vector::Map(step_gradient_.data(), std::ssize(gradient_)) / lanes_;
+  }
+  for (int lane = 0; lane < lanes_; ++lane) {
+    const std::span<const float> rows = history.last(lane, features_.window());
+    features_.pull_back(rows, row_span(d_inputs, lane),
+                        row_span(d_rows, lane).last(rows.size()).data());
+  }
+}
+
+void Unroll::backward(const SmoothPlant& plant, const Vector& lane_weights, double pull) {
+  const Spec& spec = problem_.spec;
+  const auto discount = static_cast<float>(problem_.discount);
+  const auto steps = static_cast<int>(steps_.size());
+  policy_.transpose();
+  std::ranges::fill(gradient_, 0);
+
+  const int older = (steps_.front().history.window() - 1) * spec.width();
+  Matrix d_rows = Matrix::Zero(lanes_, older + spec.width());
+  const auto typical = static_cast<float>(problem_.reward_mean / (1 - problem_.discount));
+  Vector future = Vector::Constant(lanes_, typical);
+  for (int time = steps - 1; time >= 0; --time) {
+    Step& step = steps_[time];
+    step.counted.array() *= lane_weights.array();
+    // One step back: what was the newest row is now the next state.
+    Matrix d_next = discount * d_rows.middleCols(older, spec.observation_size());
+    for (int lane = 0; lane < lanes_; ++lane) {
+      const std::span<float> slopes = row_span(d_rows, lane);
+      std::shift_right(slopes.begin(), slopes.end(), spec.width());
+    }
+    d_rows.leftCols(spec.width()).setZero();
+    d_rows *= discount;
+
+    if (plant.log_survival) {
+      for (int lane = 0; lane < lanes_; ++lane) {
+        if (step.outcome.end[lane] != End::no)
+          future[lane] = step.outcome.end[lane] == End::terminated ? 0 : typical;
+      }
+      plant.log_survival(step.history, step.outcome.next,
+                         step.counted.cwiseProduct(future) * (-discount / problem_.reward_span),
+                         d_rows.rightCols(spec.width()), d_next);
+      future = Vector::Map(step.outcome.reward.data(), lanes_) + discount * future;
+    }
+    add_reward_slopes(plant, step, d_next, d_rows);
+    add_penalty_slopes(plant, step, d_next);
+    plant.pull_back(step.history, d_next, d_rows);
+    // The last third only shows what earlier actions lead to; its own would learn to be myopic.
+    pull_back_policy(step, 3 * time < 2 * steps, static_cast<float>(pull), d_rows);
+  }
+}
+
+}  // namespace inlier

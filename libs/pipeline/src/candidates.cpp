@@ -1,0 +1,70 @@
+#include "candidates.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "inlier/report/text.hpp"
+
+namespace inlier {
+namespace {
+
+// What a candidate is still worth in a plant that is unkind to it, at about one deviation.
+double merit(const Candidate& candidate) {
+  const Gain& gain = candidate.gain;
+  const double value = gain.mean - candidate.penalty - gain.model_doubt() / 2;
+  return std::isnan(value) ? -HUGE_VAL : value;
+}
+
+}  // namespace
+
+void Candidates::choose(std::optional<double> trust) {
+  if (trust) {
+    const auto distance = [&](const Candidate& one) { return std::abs(one.trust - *trust); };
+    index = std::ranges::min_element(all, {}, distance) - all.begin();
+    return;
+  }
+  constexpr double kAboutAsMuch = 0.01;
+  const double best = merit(*std::ranges::max_element(all, {}, merit));
+  index = all.size() - 1;
+  while (merit(all[index]) < best - kAboutAsMuch * std::abs(best)) --index;
+}
+
+void Candidates::judge(Verdict& verdict) const {
+  constexpr double kClearlyMore = 0.1;
+  const auto promise = [](const Candidate& one) { return one.gain.mean - one.penalty; };
+  const Candidate& bolder = *std::ranges::max_element(std::span(all).subspan(index), {}, promise);
+  const double more = bolder.gain.mean - chosen().gain.mean;
+  if (!(more > kClearlyMore * std::abs(chosen().gain.mean))) return;
+  verdict.add(Status::ok,
+              fmt::format("With trust {}, the models promise {} a step more (give or take {}). "
+                          "'inlier step-test' plans the test that would settle it.",
+                          bolder.trust, report::number(more),
+                          report::number(bolder.gain.model_doubt())));
+}
+
+Json Candidates::json() const {
+  Json result = Json::array();
+  for (const Candidate& one : all) {
+    result.push_back({{"trust", one.trust},
+                      {"chosen", &one == &chosen()},
+                      {"gain_per_step", one.gain},
+                      {"penalty_per_step", one.gain.penalty},
+                      {"departure", one.departure},
+                      {"steps_outside", one.gain.outside}});
+  }
+  return result;
+}
+
+std::vector<SignOff::Candidate> Candidates::rows() const {
+  std::vector<SignOff::Candidate> result;
+  result.reserve(all.size());
+  for (const Candidate& one : all) {
+    const Gain& gain = one.gain;
+    result.push_back({one.trust, {gain.mean, gain.low(), gain.high()}, one.departure, gain.outside,
+                      &one == &chosen()});
+  }
+  return result;
+}
+
+}  // namespace inlier

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "candidates.hpp"
+#include "incumbent.hpp"
+#include "prepared_logs.hpp"
+#include "run_writer.hpp"
+
+namespace inlier {
+
+/// Weighs a run's candidates, and then the controller that it exports.
+class Judging {
+ public:
+  /// All but `clone` outlive it. `problem` is the one that the policies learned.
+  Judging(const Config& config, const PreparedLogs& logs, const FittedModels& models,
+          const Problem& problem, graph::Graph clone);
+
+  [[nodiscard]] const Contender& clone() const { return clone_; }
+
+  /// Measures each one's gain from validation starts.
+  void weigh(Candidates& candidates) const;
+
+  /// Scores `controller`, which is around `policy`, from test starts. Fills in the verdict, the
+  /// summary's `score` and the report.
+  void judge(const std::shared_ptr<const Controller>& controller, const graph::Graph& policy,
+             const Candidates& candidates, const Incumbent& incumbent, RunWriter& writer) const;
+
+ private:
+  [[nodiscard]] std::optional<nn::PolicyWeights> network_in(const graph::Graph& policy) const;
+  [[nodiscard]] Contender contender(const graph::Graph& policy) const;
+  [[nodiscard]] Contender imitation() const;
+  [[nodiscard]] double departure_of(const Contender& contender) const;
+
+  const Config& config_;
+  const PreparedLogs& logs_;
+  const FittedModels& models_;
+  const Problem& problem_;
+  Features features_;
+  ModelDoubt doubt_;
+  Contender clone_;
+  std::optional<Contender> todays_loops_;  // Where they were found in the logs.
+  Contender logged_;
+};
+
+}  // namespace inlier

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "inlier/train/rollouts.hpp"
+#include "inlier/verdict/model_doubt.hpp"
+
+namespace inlier {
+
+/// A controller in a trial.
+struct Contender {
+  /// A fresh copy, for one thread.
+  std::function<std::unique_ptr<Policy>()> make;
+  /// Optional: runs it, or a network like it, for `steps` in `member`, and back-propagates its cost
+  /// through that member's pull_back().
+  std::function<void(std::shared_ptr<const Dynamics> member, Starts starts, int lanes, int steps)>
+      trace;
+};
+
+/// One controller's mean reward a step, less another's, over `steps` steps.
+struct Gain {
+  double mean = 0;
+  int steps = 0;
+  double baseline = 0;  ///< The other's mean reward a step.
+  double penalty = 0;   ///< The same difference for the penalty.
+  double outside = 0;   ///< The share of the first one's steps that end outside the data.
+
+  // What each source of doubt alone would take from the mean, at 95%.
+  double sampling = 0;  ///< Which starts were drawn.
+  double members = 0;   ///< How far the members disagree.
+  double hostile = 0;   ///< The worst plant that explains the logs about as well.
+  /// What `mean` has been moved by, since the logs earned otherwise than their imitation does.
+  double correction = 0;
+  /// Whether the worst plant was found by its slopes, and not just among random ones.
+  bool aimed = false;
+
+  [[nodiscard]] double model_doubt() const { return std::hypot(members, hostile); }
+  /// The 95% interval. It holds with and without the correction.
+  [[nodiscard]] double low() const;
+  [[nodiscard]] double high() const;
+};
+void to_json(Json& json, const Gain& gain);
+
+/// Compares controllers with a baseline: from the same starts, with the same noise, in members
+/// that they never learned in.
+class GainTrial {
+ public:
+  static constexpr int kLanes = 32;
+
+  /// `batches` of kLanes starts are drawn. `models` and `doubt` outlive it.
+  GainTrial(const FittedModels& models, const ModelDoubt& doubt, const Starts& starts, int batches,
+            Contender baseline, int threads);
+
+  /// Hand-overs at random rows of `part`, each with the same number of steps after it.
+  static Starts hand_overs(const FittedModels& models, const Part& part, int reach);
+
+  [[nodiscard]] Gain gain_of(const Contender& contender) const;
+  /// The same, where the baseline imitates the logged controller: its reward is checked against
+  /// what the logs earned from these starts.
+  [[nodiscard]] Gain gain_over_logs(const Contender& contender) const;
+
+  using Results = std::vector<std::vector<Rollout>>;
+  /// The rollouts from the first kLanes starts, in each of `plants`.
+  [[nodiscard]] Results sample(const Contender& contender, const WorldModel::Members& plants) const;
+  /// The baseline's, in the first scoring member.
+  [[nodiscard]] const std::vector<Rollout>& baseline_sample() const {
+    return baseline_results_.front();
+  }
+
+ private:
+  struct Run {
+    std::shared_ptr<const Dynamics> plant;
+    int batch = 0;
+  };
+
+  [[nodiscard]] Starts in_turn(int batch) const;
+  [[nodiscard]] Results play(const std::vector<Run>& runs, const Contender& contender) const;
+  [[nodiscard]] std::vector<ModelDoubt::Correction> slopes_of(const Contender& contender) const;
+  [[nodiscard]] double harm_of_doubt(const Contender& contender, const Results& usual) const;
+  [[nodiscard]] double reach_of_mean(const std::vector<double>& by_start) const;
+
+  const FittedModels& models_;
+  const ModelDoubt& doubt_;
+  Contender baseline_;
+  int threads_;
+  int batches_;
+  std::vector<Start> starts_;
+  std::vector<Run> runs_;  // Each batch in a scoring member, then the first in every other member.
+  Results baseline_results_;
+  std::vector<ModelDoubt::Correction> baseline_slopes_;
+};
+
+}  // namespace inlier

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "inlier/core/dataset.hpp"
+
+namespace inlier {
+
+/// Copies the rows [last - count + 1, last] into `out`. Where the episode began later, its first
+/// state rests under the mean action before that, as in History::start().
+void copy_padded(const Dataset& data, std::int64_t last, int count, float* out);
+
+/// [window * Encoder::size(), features]: from an encoded window to its newest row and, over blocks
+/// of older rows that grow with age, the mean state less the newest and the mean action. Each has
+/// a root mean square of 1 at `rows`. Blocks past `most` features are left out.
+Matrix lag_basis(const Dataset& data, std::span<const std::int64_t> rows, int window, int most);
+
+}  // namespace inlier

@@ -1,0 +1,191 @@
+#include "contest.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "inlier/world_model/folds.hpp"
+#include "inlier/world_model/forecast.hpp"
+
+namespace inlier {
+namespace {
+
+constexpr int kRaceSteps = 20;
+constexpr std::int64_t kRaceForecasts = 1024;
+// In deviations. A controller gains nothing from better forecasts than these.
+constexpr double kGoodEnough = 0.02;
+constexpr double kNetworkMustReach = 0.97;
+// Shares of the leader's error. The best of many shapes gains less than the first by luck.
+constexpr double kClearlyBetter = 0.85;
+constexpr double kOnlyJustBetter = 0.5;
+constexpr std::int64_t kStepsInARound = 1000;
+
+Json describe(int window, std::span<const Trial::Errors> by_fold, const Spec& spec) {
+  const Trial::Errors errors = Trial::pooled(by_fold);
+  Json result = {{"window", window}};
+  for (int j = 0; j < spec.observation_size(); ++j) {
+    const double deviation = spec.observations[j].deviation;
+    result["free_run"].push_back(std::sqrt(errors.free_run[j]) * deviation);
+    result["one_step"].push_back(std::sqrt(errors.one_step[j]) * deviation);
+  }
+  return result;
+}
+
+}  // namespace
+
+Contest::Contest(const EnsembleTrainer::Options& options, const Dataset& data, const Split& split,
+                 const Hardware& hardware, Rng rng)
+    : data_(data),
+      split_(split),
+      part_(joined(split.training, split.validation)),
+      members_(options.members),
+      threads_(hardware.threads),
+      rng_(rng),
+      lstm_(std::make_unique<EnsembleTrainer>(options, data, part_, hardware, rng)) {
+  enter_round();
+}
+
+Learner& Contest::learner() const {
+  if (search_) return *search_;
+  if (round_ == Round::network_scout || network_leads_) return *network_;
+  return *lstm_;
+}
+
+void Contest::step(Metrics& metrics) {
+  const Progress own = learner().progress();
+  if (own.done < own.total) return learner().step(metrics);
+  next_round();
+  enter_round();
+}
+
+Progress Contest::progress() const {
+  const Progress own = learner().progress();
+  const std::int64_t within = std::min(kStepsInARound * own.done / own.total, kStepsInARound - 1);
+  const std::int64_t total = kStepsInARound * static_cast<int>(Round::over);
+  return {std::min(kStepsInARound * static_cast<int>(round_) + within, total), total, "steps"};
+}
+
+// The geometric mean over the observations, in deviations, so that a noisy one decides nothing.
+double Contest::scout_error(const Dynamics& scout) const {
+  const int history =
+      std::max(lstm_->member(0)->window(), NetworkTrainer::affordable_window(data_, part_));
+  const Part fold = held_out_parts(part_, std::max(members_, kLeastFolds), history).front();
+  const int steps = feasible_horizon(fold, history, kRaceSteps);
+  const Eigen::MatrixXd errors =
+      forecast_errors(scout, data_, thinned(anchors(fold, history, steps), kRaceForecasts), steps);
+  double sum = 0;
+  for (int j = 0; j < errors.cols(); ++j) {
+    const double error = errors.col(j).norm() / std::sqrt(steps) / data_.spec.observations[j].deviation;
+    sum += std::log(std::hypot(error, kGoodEnough / 2));
+  }
+  if (getenv("TALK")) fmt::print(stderr, "scout window {} error {}\n", scout.window(), std::exp(sum / errors.cols()));
+  return std::isnan(sum) ? HUGE_VAL : std::exp(sum / static_cast<double>(errors.cols()));
+}
+
+void Contest::next_round() {
+  if (round_ == Round::lstm_scout) {
+    // The network needs many rows, and it learns from every one, fresh or not.
+    const bool suits = NetworkTrainer::affordable_window(data_, part_) >= 2 &&
+                       count_anchors(part_, 1, 1) >= 4 * kShortLog &&
+                       slow_observations(data_).empty();
+    round_ = suits && scout_error(*lstm_->member(0)) > kGoodEnough ? Round::network_scout
+                                                                : Round::completion;
+  } else if (round_ == Round::network_scout) {
+    network_leads_ =
+        scout_error(*network_->member(0)) < kNetworkMustReach * scout_error(*lstm_->member(0));
+    round_ = Round::completion;
+  } else {
+    round_ = round_ == Round::completion ? Round::search : Round::over;
+  }
+  if (round_ != Round::search) return;
+  enter_round();
+  if (!is_worth_searching()) round_ = Round::over;
+}
+
+// The search takes longer than the rest together. Its models are small, so it pays on narrow or
+// short logs, for a dead time, and where the LSTM is poor.
+bool Contest::is_worth_searching() const {
+  constexpr double kPoor = 0.25;  // Deviations.
+  const double error = search_->trial().score(search_->rival_errors());
+  if (getenv("TALK")) fmt::print(stderr, "leader's free run {} delay {}\n", error, search_->longest_delay());
+  if (kClearlyBetter * error <= Trial::kNegligible) return false;
+  const int window = (network_leads_ ? network_->member(0) : lstm_->member(0))->window();
+  return search_->longest_delay() >= window || data_.spec.observation_size() == 1 ||
+         count_anchors(part_, 1, 1) < kShortLog || (!network_leads_ && error > kPoor);
+}
+
+void Contest::enter_round() {
+  if (!network_ && (round_ == Round::network_scout || network_leads_)) {
+    network_ = std::make_unique<NetworkTrainer>(NetworkTrainer::Options{.members = members_}, data_,
+                                                part_, threads_, rng_.fork("network"));
+  }
+  const int entered = round_ < Round::completion ? 1 : members_;
+  lstm_->enter(entered);
+  if (network_) network_->enter(entered);
+  if (round_ < Round::search || search_) return;
+  NarxSearch::Plan plan{.members = members_};
+  if (network_leads_) {
+    leader_.network = network_->result();
+    plan.rivals = {leader_.network.members.begin(), leader_.network.members.end()};
+  } else {
+    leader_.lstm = lstm_->result();
+    plan.rivals = {leader_.lstm.members.begin(), leader_.lstm.members.end()};
+  }
+  search_ = std::make_unique<NarxSearch>(plan, data_, split_, threads_, rng_.fork("search"));
+}
+
+void Contest::checkpoint(Checkpoint& keep) {
+  Round reached = round_;
+  keep("round", reached);
+  keep("network_leads", network_leads_);
+  keep("lstm", *lstm_);
+  if (keep.has("network")) {
+    round_ = Round::network_scout;
+    enter_round();
+  }
+  if (network_) keep("network", *network_);
+  round_ = reached;
+  enter_round();
+  if (search_) keep("search", *search_);
+}
+
+// The best NarxEnsemble's error over the leader's.
+double Contest::narx_share() const {
+  const NarxSearch::Entry& best = search_->best();
+  if (best.empty()) return HUGE_VAL;
+  return search_->trial().score(best.errors) / search_->trial().score(search_->rival_errors());
+}
+
+Contest::Result Contest::result() const {
+  if (!(narx_share() < kClearlyBetter)) return leader_;
+  return {.lstm = narx_share() > kOnlyJustBetter ? leader_.lstm : Ensemble(),
+          .narx = search_->best().ensemble};
+}
+
+Json Contest::choices() const {
+  return network_leads_ || narx_share() < kClearlyBetter ? Json::object() : lstm_->choices();
+}
+
+Json Contest::comparison() const {
+  const Spec& spec = data_.spec;
+  const char* leader = network_leads_ ? "network" : "lstm";
+  Json result = {{"steps", search_->trial().horizon()}, {"chosen", leader}};
+  if (network_) {
+    const WorldModel::Members beaten = {network_leads_ ? lstm_->member(0) : network_->member(0)};
+    if (const auto errors = search_->errors_of(beaten); !errors.empty())
+      result["errors"][network_leads_ ? "lstm" : "network"] =
+          describe(beaten.front()->window(), errors, spec);
+  }
+  const int window = (network_leads_ ? network_->member(0) : lstm_->member(0))->window();
+  result["errors"][leader] = describe(window, search_->rival_errors(), spec);
+  for (const auto& [name, entry] : {std::pair("linear narx", &search_->linear()),
+                                    std::pair("nonlinear narx", &search_->nonlinear())}) {
+    if (entry->empty()) continue;
+    result["errors"][name] =
+        describe(entry->ensemble.members.front()->window(), entry->errors, spec);
+    if (narx_share() < kClearlyBetter && entry == &search_->best()) result["chosen"] = name;
+  }
+  return result;
+}
+
+}  // namespace inlier
