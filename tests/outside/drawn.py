@@ -42,11 +42,17 @@ class DrawnPlant(LoopPlant):
         self.noise = 0.1 if self.logs == "noisy" else np.exp(rng.uniform(-5.5, -3.5))
         self.upset = 0.25 if self.logs == "confounded" else rng.uniform(0.02, 0.1)
         self.drift = 0.6 if self.logs == "drifting" else 0
-        self.episodes, self.steps = (2, 400) if self.logs == "short" else (int(rng.integers(5, 20)), 600)
+        self.episodes, self.steps = (
+            (2, 400) if self.logs == "short" else (int(rng.integers(5, 20)), 600)
+        )
 
         self.observations = tuple(f"y{j}" for j in range(size))
         self.bounds = tuple((f"u{j}", -1, 1) for j in range(size))
-        self.paired, self.targets, self.resting = range(size), rng.uniform(-0.3, 0.3, size), [0] * size
+        self.paired, self.targets, self.resting = (
+            range(size),
+            rng.uniform(-0.3, 0.3, size),
+            [0] * size,
+        )
         # From sluggish to well tuned, by Skogestad's rule.
         slow, delay = self.lags.max(axis=0), self.delay + 1 + self.lags.min(axis=0)
         gain = slow / (2 * delay) * np.exp(rng.uniform(-1.5, 0))

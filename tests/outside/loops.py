@@ -19,7 +19,9 @@ class PiLoops:
 
     def __call__(self, readings):
         proportional = self.gain * (self.targets - readings[:, self.paired])
-        self.integral = np.clip(self.integral + proportional / self.reset_steps, self.low, self.high)
+        self.integral = np.clip(
+            self.integral + proportional / self.reset_steps, self.low, self.high
+        )
         if self.excitation:
             drawn = self.rng.uniform(-1, 1, self.added.shape) * (self.high - self.low)
             moves = self.rng.random(self.added.shape) < 0.1

@@ -21,7 +21,8 @@ TEST(RolloutLoss, TheGradientAgreesWithAutograd) {
   NetworkModel model(data.spec, kWindow, 20);
   Rng rng(2);
   model.mlp.initialise(model.parameters.data(), rng);
-  for (float& weight : model.linear.weights.reshaped()) weight = static_cast<float>(0.1 * rng.normal());
+  for (float& weight : model.linear.weights.reshaped())
+    weight = static_cast<float>(0.1 * rng.normal());
   model.output_scale[0] = 0.7F;
   const std::vector<std::int64_t> starts = {0, 1, 9, 40, 57, 80, 114};
   const auto lanes = static_cast<int>(starts.size());
@@ -34,7 +35,8 @@ TEST(RolloutLoss, TheGradientAgreesWithAutograd) {
   fused.backward(model, weights, 0.3F, d_parameters, d_linear);
 
   Matrix logged(lanes, 2 * (kWindow + kSteps));
-  for (int i = 0; i < lanes; ++i) copy_padded(data, starts[i] + kSteps, kWindow + kSteps, &logged(i, 0));
+  for (int i = 0; i < lanes; ++i)
+    copy_padded(data, starts[i] + kSteps, kWindow + kSteps, &logged(i, 0));
   const torch::Tensor rows = nn::tensor(view_of(logged)).reshape({lanes, -1, 2});
   const Variable& x = data.spec.observations[0];
   const Variable& u = data.spec.actions[0];
@@ -45,16 +47,21 @@ TEST(RolloutLoss, TheGradientAgreesWithAutograd) {
   for (int step = 0; step < kSteps; ++step) {
     const torch::Tensor actions = rows.select(2, 1).slice(1, step, step + kWindow);
     const torch::Tensor inputs =
-        torch::stack({(states - x.mean) / x.deviation, (actions - u.mean) / u.deviation}, 2).flatten(1);
+        torch::stack({(states - x.mean) / x.deviation, (actions - u.mean) / u.deviation}, 2)
+            .flatten(1);
     const torch::Tensor outputs = network(inputs);
-    const torch::Tensor next = states.select(1, -1) + inputs.mv(linear[0]) + 0.7 * outputs.select(1, 0);
+    const torch::Tensor next =
+        states.select(1, -1) + inputs.mv(linear[0]) + 0.7 * outputs.select(1, 0);
     const torch::Tensor error = next - rows.select(2, 0).select(1, kWindow + step);
     loss = loss + weights(step, 0) * error.square().mean() / 2;
     const torch::Tensor log_spread = outputs.select(1, 1);
-    if (step == 0) loss = loss + 0.3 * (log_spread + (error.detach() / 0.7 / log_spread.exp()).square() / 2).mean();
+    if (step == 0)
+      loss =
+          loss + 0.3 * (log_spread + (error.detach() / 0.7 / log_spread.exp()).square() / 2).mean();
     states = torch::cat({states.slice(1, 1), next.unsqueeze(1)}, 1);
   }
-  const torch::Tensor their_linear = torch::autograd::grad({loss}, {linear}, {}, /*retain_graph=*/true)[0];
+  const torch::Tensor their_linear =
+      torch::autograd::grad({loss}, {linear}, {}, /*retain_graph=*/true)[0];
   EXPECT_TRUE(nn::tensor(view_of(d_linear)).allclose(their_linear, 1e-4, 1e-5));
   Vector theirs = Vector::Zero(model.mlp.size);
   network.differentiate(loss, theirs.data());
@@ -68,7 +75,8 @@ Dataset unevenly_noisy_logs(Rng rng) {
   for (int row = 1; row < data.rows.rows(); ++row) {
     const double u = data.rows(row - 1, 1);
     const double next = 0.9 * data.rows(row - 1, 0) + 0.5 * std::tanh(2 * u);
-    if (row % 200 > 0) data.rows(row, 0) = static_cast<float>(next + (u > 0 ? 0.2 : 0.02) * rng.normal());
+    if (row % 200 > 0)
+      data.rows(row, 0) = static_cast<float>(next + (u > 0 ? 0.2 : 0.02) * rng.normal());
   }
   return data;
 }

@@ -41,8 +41,8 @@ CLI::App* with_config(CLI::App* command, JobArguments& job) {
 void with_folder(CLI::App* command, JobArguments& job) {
   command->add_option("--out", job.out, "The run's folder")->required();
   command->add_option("--redo", job.redo, "Compute a stage again although its inputs are unchanged")
-      ->check(
-          CLI::IsMember({"dynamics", "density", "outcomes", "clone", "agent", "ladder", "polish", "loops"}))
+      ->check(CLI::IsMember(
+          {"dynamics", "density", "outcomes", "clone", "agent", "ladder", "polish", "loops"}))
       ->allow_extra_args(false);
   command->add_option("--checkpoint-seconds", job.checkpoint_seconds, "Time between checkpoints")
       ->check(CLI::NonNegativeNumber);
@@ -145,7 +145,8 @@ int parse_and_run(int argc, const char* const* argv, const Registry& registry) {
   command->add_option("DIR", compared.folders, "Runs; gains are over the first")
       ->required()
       ->expected(2, 64);
-  command->add_option("--logs", compared.logs, "Fit the models to these, in place of the last run's");
+  command->add_option("--logs", compared.logs,
+                      "Fit the models to these, in place of the last run's");
   add_threads(command, compared.hardware.threads);
   command->add_flag("--json", compared.json, "Print JSON");
 

@@ -13,7 +13,9 @@ int compare_command(const CompareArguments& arguments, const Registry& registry)
     fmt::print("{}", to_text(result));
     return 0;
   }
-  const auto shown = [](const Json& value) { return report::number(value.is_null() ? NAN : value.get<double>()); };
+  const auto shown = [](const Json& value) {
+    return report::number(value.is_null() ? NAN : value.get<double>());
+  };
   report::Table table{.header = {"Run", "Reward a step", "Gain over the first", "95% interval",
                                  "Outside the data", "Its own verdict"}};
   for (const Json& run : result["runs"]) {

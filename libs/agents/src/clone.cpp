@@ -8,37 +8,61 @@
 namespace inlier {
 namespace {
 
+struct Example {
+  std::int64_t row;
+  int known;  // Rows of history.
+};
+
+// With a whole history a network can copy its own last actions, and then never recovers from a
+// mistake. So some examples come with a short one, as after a reset and at an episode's opening.
+std::vector<Example> examples_in(const Problem& problem, Rng rng) {
+  constexpr std::size_t kLeastOpenings = 8;
+  const Dataset& logs = *problem.logs;
+  const auto with_history = [&](std::int64_t row, std::int64_t most) {
+    return Example{row, static_cast<int>(std::min(most, row - logs.episode_of(row).begin + 1))};
+  };
+  const std::vector<std::int64_t> rows = thinned(anchors(problem.training, 1, 1), 150'000);
+  std::vector<Example> examples;
+  for (const std::int64_t row : rows) examples.push_back(with_history(row, problem.window));
+  if (problem.window == 1) return examples;
+  Part openings;
+  std::ranges::copy_if(problem.training, std::back_inserter(openings), [&](const Stretch& stretch) {
+    return logs.episode_of(stretch.begin).begin == stretch.begin && stretch.end - stretch.begin > 1;
+  });
+  for (std::size_t i = 0; i < rows.size() / 5; ++i) {
+    const double share = rng.uniform();
+    const auto known = static_cast<int>(1 + share * share * problem.window);
+    examples.push_back(with_history(rows[rng.index(std::ssize(rows))], known));
+    if (openings.size() < kLeastOpenings) continue;
+    const Stretch& stretch = openings[rng.index(std::ssize(openings))];
+    examples.push_back(with_history(std::min(stretch.begin + known - 1, stretch.end - 2), known));
+  }
+  return examples;
+}
+
 nn::Regression imitation(const Clone::Options& options, const Problem& problem, Features& features,
                          const kernels::Mlp& mlp, Rng rng) {
   if (!problem.logs)
     throw InputError("agent.kind: bc learns from logs, so it needs 'data', not 'env'.");
   const Dataset& logs = *problem.logs;
-  std::vector<std::int64_t> rows = thinned(anchors(problem.training, problem.window, 1), 200'000);
-  const std::int64_t updates = nn::Regression::updates_for(std::ssize(rows));
-  // An episode's first rows have a short history, so they teach the cold start.
-  for (const Stretch& stretch : problem.training) {
-    if (logs.episode_of(stretch.begin).begin != stretch.begin) continue;
-    const std::int64_t end = std::min(stretch.begin + problem.window, stretch.end) - 1;
-    for (std::int64_t row = stretch.begin; row < end && rows.size() < 300'000; ++row) rows.push_back(row);
-  }
+  const std::vector<Example> examples = examples_in(problem, rng.fork("examples"));
   History history(problem.spec, 1, problem.window);
   const ActionScale scale(problem.spec);
-  Matrix inputs(rows.size(), features.size());
-  Matrix actions(rows.size(), problem.spec.action_size());
+  Matrix inputs(examples.size(), features.size());
+  Matrix actions(examples.size(), problem.spec.action_size());
   for (int i = 0; i < inputs.rows(); ++i) {
-    const auto known = static_cast<int>(
-        std::min<std::int64_t>(problem.window, rows[i] - logs.episode_of(rows[i]).begin + 1));
-    history.start(0, logs.rows.middleRows(rows[i] - known + 1, known), known);
+    const auto [row, known] = examples[i];
+    history.start(0, logs.rows.middleRows(row - known + 1, known), known);
     features.encode(history, inputs.middleRows(i, 1));
     for (int j = 0; j < actions.cols(); ++j) {
-      actions(i, j) = scale.to_unit(j, logs.rows(rows[i], problem.spec.state_size() + j));
+      actions(i, j) = scale.to_unit(j, logs.rows(row, problem.spec.state_size() + j));
     }
   }
   return {mlp,
           std::move(inputs),
           std::move(actions),
           nn::Regression::Link::tanh_with_strays,
-          options.updates.value_or(updates),
+          options.updates.value_or(nn::Regression::updates_for(std::ssize(examples))),
           rng};
 }
 

@@ -6,11 +6,9 @@
 namespace inlier {
 namespace {
 
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
-
 constexpr int kLanesInAHalf = 16;
 // In spans for a squared half range, at the anchor's own departure.
-const double kPull = knob("PULL", 0.02);
+constexpr double kPull = 0.02;
 constexpr double kStrongestPull = 2;
 
 }  // namespace
@@ -56,21 +54,18 @@ void Polish::step(Metrics& /*metrics*/) {
     const std::vector<SmoothPlant>& plants = halves_[half].plants;
     return plants[(updates_ + half) % std::ssize(plants)];
   };
-  static const double kCaution = knob("PAIR", 0);
   parallel_for(2, problem_.hardware.threads, [&](int half) {
     halves_[half].unroll.forward(plant_of(half), *options_.steps,
-                                 rng_.fork("rollouts", 2 * updates_ + (kCaution > 0 ? 0 : half)));
+                                 rng_.fork("rollouts", 2 * updates_ + half));
   });
   double pull = 0;
   if (anchor_) {
     const double departure = (halves_[0].unroll.departure() + halves_[1].unroll.departure()) / 2;
-    pull = std::min(kPull * std::pow(departure / std::pow(anchor_->departure, 2), 2), kStrongestPull);
+    pull =
+        std::min(kPull * std::pow(departure / std::pow(anchor_->departure, 2), 2), kStrongestPull);
   }
-  const Vector worse = (halves_[0].unroll.costs() - halves_[1].unroll.costs()).cwiseSign();
-  parallel_for(2, problem_.hardware.threads, [&](int half) {
-    const Vector weights = 1 + (half == 0 ? kCaution : -kCaution) * worse.array();
-    halves_[half].unroll.backward(plant_of(half), weights, pull);
-  });
+  parallel_for(2, problem_.hardware.threads,
+               [&](int half) { halves_[half].unroll.backward(plant_of(half), pull); });
   std::ranges::transform(halves_[0].unroll.gradient(), halves_[1].unroll.gradient(),
                          weights_.gradient.begin(), [](float a, float b) { return (a + b) / 2; });
 

@@ -96,7 +96,7 @@ Unroll::Unroll(const Problem& problem, const kernels::Mlp& mlp, const float* wei
       features_(features_for(problem)),
       scale_(problem.spec),
       policy_(mlp, weights, lanes),
-      d_learning_(problem.spec.action_size(), lanes),
+      d_inwards_(problem.spec.action_size(), lanes),
       step_gradient_(mlp.size),
       gradient_(mlp.size) {
   if (anchor == nullptr) return;
@@ -226,7 +226,8 @@ void Unroll::pull_back_policy(const Step& step, bool learn, float pull, Matrix& 
       const float tug = step.counted[lane] * 2 * pull * (unit - anchored(j, lane));
       slope = std::clamp(slope, -kSteepest, kSteepest) + tug;
       policy_.pass.d_outputs().row(j)[lane] = slope * (1 - unit * unit);
-      if (learn) d_learning_(j, lane) = slope * unit > 0 && unit * unit > 1 - kLeastSlopeInwards ? slope * (kLeastSlopeInwards - 1 + unit * unit) : 0;
+      d_inwards_(j, lane) =
+          slope * unit > 0 ? slope * std::max(kLeastSlopeInwards - 1 + unit * unit, 0.0F) : 0;
       if (anchor_)
         anchor_->pass.d_outputs().row(j)[lane] = -tug * (1 - anchored(j, lane) * anchored(j, lane));
     }
@@ -235,12 +236,13 @@ void Unroll::pull_back_policy(const Step& step, bool learn, float pull, Matrix& 
   policy_.pull_back(d_inputs);
   if (anchor_ && pull > 0) anchor_->pull_back(d_inputs);
   if (learn) {
-    if (!d_learning_.isZero()) {
+    if (!d_inwards_.isZero()) {
       for (int j = 0; j < units.rows(); ++j)
-        Eigen::RowVectorXf::Map(policy_.pass.d_outputs().row(j), lanes_) += d_learning_.row(j);
+        Eigen::RowVectorXf::Map(policy_.pass.d_outputs().row(j), lanes_) += d_inwards_.row(j);
       policy_.pass.backward(policy_.weights, policy_.transposed, {0, lanes_});
     }
-    policy_.pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1, [](int, int) {});
+    policy_.pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1,
+                                 [](int, int) {});
     Vector::Map(gradient_.data(), std::ssize(gradient_)) +=
         Vector::Map(step_gradient_.data(), std::ssize(gradient_)) / lanes_;
   }
@@ -251,7 +253,7 @@ void Unroll::pull_back_policy(const Step& step, bool learn, float pull, Matrix& 
   }
 }
 
-void Unroll::backward(const SmoothPlant& plant, const Vector& lane_weights, double pull) {
+void Unroll::backward(const SmoothPlant& plant, double pull) {
   const Spec& spec = problem_.spec;
   const auto discount = static_cast<float>(problem_.discount);
   const auto steps = static_cast<int>(steps_.size());
@@ -263,8 +265,7 @@ void Unroll::backward(const SmoothPlant& plant, const Vector& lane_weights, doub
   const auto typical = static_cast<float>(problem_.reward_mean / (1 - problem_.discount));
   Vector future = Vector::Constant(lanes_, typical);
   for (int time = steps - 1; time >= 0; --time) {
-    Step& step = steps_[time];
-    step.counted.array() *= lane_weights.array();
+    const Step& step = steps_[time];
     // One step back: what was the newest row is now the next state.
     Matrix d_next = discount * d_rows.middleCols(older, spec.observation_size());
     for (int lane = 0; lane < lanes_; ++lane) {

@@ -70,7 +70,8 @@ std::vector<std::int64_t> opening_rows(const Dataset& data, const Part& part, st
   std::vector<std::int64_t> drawn(openings.size() < kLeastEpisodes ? 0 : rows / 4);
   for (std::int64_t& row : drawn) {
     const Stretch& stretch = openings[rng.index(std::ssize(openings))];
-    const double age = std::pow(static_cast<double>(stretch.end - stretch.begin + 1), rng.uniform());
+    const double age =
+        std::pow(static_cast<double>(stretch.end - stretch.begin + 1), rng.uniform());
     row = std::min(stretch.begin + static_cast<std::int64_t>(age) - 1, stretch.end - 1);
   }
   return drawn;
@@ -82,7 +83,8 @@ Matrix draw_states(const Dataset& data, const Part& part, std::int64_t count, Op
                    Rng rng) {
   std::vector<std::int64_t> rows = anchors(part, 1, 0);
   if (openings == Openings::stressed)
-    std::ranges::copy(opening_rows(data, part, rows.size(), rng.fork("openings")), std::back_inserter(rows));
+    std::ranges::copy(opening_rows(data, part, rows.size(), rng.fork("openings")),
+                      std::back_inserter(rows));
   const std::vector<std::int64_t> drawn = draw(std::ssize(rows), count, rng);
   Matrix states(std::ssize(drawn), data.spec.state_size());
   for (Eigen::Index i = 0; i < states.rows(); ++i) {
@@ -148,7 +150,8 @@ struct Box {
       if (excess > 0) squares += excess * excess;
     }
     if (squares == 0) return standing;
-    return {std::hypot(standing.depth, static_cast<float>(std::min(std::sqrt(squares), kDeepest))), true};
+    return {std::hypot(standing.depth, static_cast<float>(std::min(std::sqrt(squares), kDeepest))),
+            true};
   }
 
   void checkpoint(Checkpoint& keep) {
@@ -240,8 +243,11 @@ struct Region::State {
 
   [[nodiscard]] Standing standing_at(double log_density) const {
     const double shortfall = log_threshold - log_density;
-    return {static_cast<float>(std::sqrt(std::max(0.0, 2 * shortfall + margin * margin))),
-            shortfall > 0};
+    // A mixture's units can be very thin, and a gap between them is not the edge of the logs. So
+    // this depth grows ever more slowly, and the box's does not.
+    constexpr double kSlowsAt = 2;
+    const double square = std::max(0.0, 2 * shortfall + margin * margin) / (kSlowsAt * kSlowsAt);
+    return {static_cast<float>(kSlowsAt * std::sqrt(std::log1p(square))), shortfall > 0};
   }
 };
 
@@ -257,8 +263,9 @@ void Region::fit(const Dataset& data, const Split& split, Rng rng) {
   State& state = *state_;
   // A map's kernels keep a rare place by themselves.
   const Openings openings = state.mapped() ? Openings::as_they_come : Openings::stressed;
-  const Matrix training = draw_states(
-      data, split.training, state.mapped() ? kMostRowsMapped : kMostRowsUnmapped, openings, rng.fork("rows"));
+  const Matrix training =
+      draw_states(data, split.training, state.mapped() ? kMostRowsMapped : kMostRowsUnmapped,
+                  openings, rng.fork("rows"));
   const Matrix validation =
       draw_states(data, split.validation, kMostRowsScored, openings, rng.fork("validation"));
   if (training.rows() == 0) throw InputError("the logs leave no rows to fit a density. Log more.");
@@ -323,7 +330,9 @@ void Region::measure(ConstRows states, std::span<float> depth,
   }
   state.density->log_density(points, depth.first(states.rows()));
   for (Eigen::Index row = 0; row < states.rows(); ++row) {
-    report(row, outside[row] == 0 ? state.box.joined_to(state.standing_at(depth[row]), row_span(states, row)) : kUnusable);
+    report(row, outside[row] == 0
+                    ? state.box.joined_to(state.standing_at(depth[row]), row_span(states, row))
+                    : kUnusable);
   }
 }
 
@@ -338,7 +347,8 @@ graph::Value Region::describe(graph::Value state) const {
           ? state_->map.weights()
           : Archive{{{"region_log_threshold", Tensor::of(std::vector{state_->log_threshold})}}});
   if (const Box& box = state_->box; !box.low.empty())
-    state.graph().add_weights({{{"region_low", Tensor::of(box.low)}, {"region_high", Tensor::of(box.high)}}});
+    state.graph().add_weights(
+        {{{"region_low", Tensor::of(box.low)}, {"region_high", Tensor::of(box.high)}}});
   return describe_fitted(state,
                          [&](graph::Value point) { return state_->density->describe(point); });
 }

@@ -144,7 +144,8 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
   std::vector<std::int64_t> openings;
   for (const Episode& episode : data->episodes) {
     const std::int64_t row = episode.begin + window - 1;
-    if (row < episode.end && std::ranges::binary_search(*rows, row)) openings.push_back(from_rest ? episode.begin : row);
+    if (row < episode.end && std::ranges::binary_search(*rows, row))
+      openings.push_back(from_rest ? episode.begin : row);
   }
   // A few episodes' openings must not crowd out everything else.
   const double opening_share = std::min(0.5, static_cast<double>(openings.size()) / 20);

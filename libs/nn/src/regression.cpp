@@ -64,7 +64,10 @@ void Regression::step(Metrics& metrics) {
   // Until the rule is roughly learned, a target that is hard to fit would pass for a stray one.
   if (link_ == Link::tanh_with_strays && 3 * done_ >= total_) {
     constexpr double kForgetting = 0.05;
-    const Vector chances = strays_.weigh(errors, kForgetting);
+    // A few strays hardly move the mean, and may be just the hard part of the rule.
+    constexpr double kFew = 0.05;
+    const auto least = static_cast<float>(1 - strays_.share / kFew);
+    const Vector chances = strays_.weigh(errors, kForgetting).cwiseMax(least);
     for (int j = 0; j < targets_.cols(); ++j)
       Eigen::ArrayXf::Map(pass_.d_outputs().row(j), kBatch) *= chances.array();
   }

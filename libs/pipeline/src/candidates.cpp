@@ -36,11 +36,11 @@ void Candidates::judge(Verdict& verdict) const {
   const Candidate& bolder = *std::ranges::max_element(std::span(all).subspan(index), {}, promise);
   const double more = bolder.gain.mean - chosen().gain.mean;
   if (!(more > kClearlyMore * std::abs(chosen().gain.mean))) return;
-  verdict.add(Status::ok,
-              fmt::format("With trust {}, the models promise {} a step more (give or take {}). "
-                          "'inlier step-test' plans the test that would settle it.",
-                          bolder.trust, report::number(more),
-                          report::number(bolder.gain.model_doubt())));
+  verdict.add(
+      Status::ok,
+      fmt::format("With trust {}, the models promise {} a step more (give or take {}). "
+                  "'inlier step-test' plans the test that would settle it.",
+                  bolder.trust, report::number(more), report::number(bolder.gain.model_doubt())));
 }
 
 Json Candidates::json() const {
@@ -61,7 +61,10 @@ std::vector<SignOff::Candidate> Candidates::rows() const {
   result.reserve(all.size());
   for (const Candidate& one : all) {
     const Gain& gain = one.gain;
-    result.push_back({one.trust, {gain.mean, gain.low(), gain.high()}, one.departure, gain.outside,
+    result.push_back({one.trust,
+                      {gain.mean, gain.low(), gain.high()},
+                      one.departure,
+                      gain.outside,
                       &one == &chosen()});
   }
   return result;

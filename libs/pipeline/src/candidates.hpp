@@ -12,8 +12,8 @@ namespace inlier {
 struct Candidate {
   double trust = 0;
   graph::Graph policy;
-  Gain gain;  ///< Over the logged controller, from validation starts.
-  double penalty = 0;  ///< What is set against that gain, a step.
+  Gain gain;             ///< Over the logged controller, from validation starts.
+  double penalty = 0;    ///< What is set against that gain, a step.
   double departure = 0;  ///< From the clone's actions at logged rows, as a share of their range.
 };
 

@@ -55,17 +55,20 @@ Json compare(const std::vector<fs::path>& folders, const std::vector<std::string
   std::ranges::transform(folders, controllers.begin(), load_controller);
   const Config config = load_run_config(folders.back(), registry);
   if (config.env) {
-    throw InputError("{}: it learned on-line, and has no models to compare in. Use 'inlier evaluate'.",
-                     folders.back().string());
+    throw InputError(
+        "{}: it learned on-line, and has no models to compare in. Use 'inlier evaluate'.",
+        folders.back().string());
   }
   const auto require_fit = [&](const Spec& spec, double interval) {
     for (std::size_t i = 0; i < folders.size(); ++i) {
       const std::string why = mismatch(*controllers[i], spec, log_units(config, spec, interval));
-      if (!why.empty()) throw InputError("{} cannot be compared, since {}.", folders[i].string(), why);
+      if (!why.empty())
+        throw InputError("{} cannot be compared, since {}.", folders[i].string(), why);
     }
   };
   require_fit(controllers.back()->spec, controllers.back()->nameplate.interval);
-  const Arena arena = logs.empty() ? saved_in(folders.back(), config) : fitted_to(logs, config, session);
+  const Arena arena =
+      logs.empty() ? saved_in(folders.back(), config) : fitted_to(logs, config, session);
   const FittedModels& models = arena.models;
   require_fit(models.task.spec, models.logs->interval);
 

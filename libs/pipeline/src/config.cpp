@@ -45,8 +45,9 @@ void read_offline_keys(Keys& key, const Json& json, Config& config, const Regist
     config.density = registry.densities.read(inner, default_density_kind(config.region, named));
   });
   key.section("penalty", config.penalty);
-  section(key, "dynamics",
-          [&](Keys& inner) { config.dynamics = registry.world_models.read(inner, default_dynamics_kind(json)); });
+  section(key, "dynamics", [&](Keys& inner) {
+    config.dynamics = registry.world_models.read(inner, default_dynamics_kind(json));
+  });
   key.section("rollouts", config.rollouts);
   key.section("polish", config.polish);
   key("trust", config.trust,

@@ -31,7 +31,8 @@ bool has_same_task(const Config& config, const fs::path& folder) {
 }  // namespace
 
 std::string mismatch(const Controller& controller, const Spec& spec, const LogUnits& units) {
-  if (controller.spec.names() != spec.names() || controller.spec.state_size() != spec.state_size()) {
+  if (controller.spec.names() != spec.names() ||
+      controller.spec.state_size() != spec.state_size()) {
     return fmt::format("it was made for the columns {}, and these models have {}",
                        fmt::join(controller.spec.names(), ", "), fmt::join(spec.names(), ", "));
   }
@@ -42,7 +43,8 @@ std::string mismatch(const Controller& controller, const Spec& spec, const LogUn
       if (signal.offset != *offset++) return fmt::format("it gives {} another offset", signal.name);
     }
   }
-  if (nameplate.interval > 0 && units.interval > 0 && std::abs(nameplate.interval / units.interval - 1) > 0.1) {
+  if (nameplate.interval > 0 && units.interval > 0 &&
+      std::abs(nameplate.interval / units.interval - 1) > 0.1) {
     return fmt::format("it steps every {:.4g} s, and these models every {:.4g} s",
                        nameplate.interval, units.interval);
   }
@@ -64,7 +66,8 @@ Incumbent::Incumbent(const Config& config, const fs::path& out, const Spec& spec
   try {
     std::shared_ptr<const Controller> earlier = load_controller(out);
     in_this_folder_ = true;
-    if (mismatch(*earlier, spec, units).empty() && has_same_task(config, out)) found_ = std::move(earlier);
+    if (mismatch(*earlier, spec, units).empty() && has_same_task(config, out))
+      found_ = std::move(earlier);
   } catch (const InputError&) {
     found_ = nullptr;  // The folder holds no run that could be on a plant.
   }
@@ -82,7 +85,8 @@ std::shared_ptr<const Controller> Incumbent::before(const Controller& ours) cons
   std::shared_ptr<const Controller> result = found_;
   if (const fs::path file = record_of(*found_);
       fs::exists(file) && (repeated || theirs.verdict != to_string(Status::ok))) {
-    result = std::make_shared<Controller>(Controller::from_archive(Archive::load(file), file.string()));
+    result =
+        std::make_shared<Controller>(Controller::from_archive(Archive::load(file), file.string()));
   } else if (repeated || theirs.verdict == to_string(Status::do_not_deploy)) {
     return nullptr;
   }

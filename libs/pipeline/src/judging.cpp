@@ -39,29 +39,37 @@ Judging::Judging(const Config& config, const PreparedLogs& logs, const FittedMod
 
 // Nothing unless it is a plain network of this problem's features.
 std::optional<nn::PolicyWeights> Judging::network_in(const graph::Graph& policy) const {
-  if (problem_.spec.has_discrete_action() || window_of(policy) != problem_.window) return std::nullopt;
+  if (problem_.spec.has_discrete_action() || window_of(policy) != problem_.window)
+    return std::nullopt;
   std::optional<nn::PolicyWeights> network = nn::PolicyWeights::of(policy);
-  const bool same_features = network && network->mlp.hidden.front().weights.rows == features_.size() &&
-      policy.weights().tensor("features_spread").bytes == features_.weights().tensor("features_spread").bytes;
+  const bool same_features = network &&
+                             network->mlp.hidden.front().weights.rows == features_.size() &&
+                             policy.weights().tensor("features_spread").bytes ==
+                                 features_.weights().tensor("features_spread").bytes;
   return same_features ? network : std::nullopt;
 }
 
 Contender Judging::contender(const graph::Graph& policy) const {
   const std::optional<nn::PolicyWeights> found = network_in(policy);
-  if (!found) return deployed(std::make_shared<const Controller>(Controller::around(policy, problem_.spec)), {});
+  if (!found)
+    return deployed(std::make_shared<const Controller>(Controller::around(policy, problem_.spec)),
+                    {});
   const auto network = std::make_shared<const nn::PolicyWeights>(*found);
   Contender result{[this, network] {
-    return std::make_unique<nn::MlpPolicy>(problem_.spec, features_, network->mlp, network->values.data());
+    return std::make_unique<nn::MlpPolicy>(problem_.spec, features_, network->mlp,
+                                           network->values.data());
   }};
   if (!has_slopes(models_)) return result;
-  result.trace = [this, network](std::shared_ptr<const Dynamics> member, Starts starts, int lanes, int steps) {
+  result.trace = [this, network](std::shared_ptr<const Dynamics> member, Starts starts, int lanes,
+                                 int steps) {
     const PenaltyOptions none{.kind = "none"};
-    SmoothPlant plant = smooth_plant(models_, models_.noisy({std::move(member)}, std::move(starts), none), none, lanes);
+    SmoothPlant plant = smooth_plant(
+        models_, models_.noisy({std::move(member)}, std::move(starts), none), none, lanes);
     plant.penalty = nullptr;
     plant.gives_up_outside = false;
     Unroll unroll(problem_, network->mlp, network->values.data(), nullptr, lanes);
     unroll.forward(plant, steps, Rng(config_.seed).fork("trace"));
-    unroll.backward(plant, Vector::Ones(lanes), 0);
+    unroll.backward(plant, 0);
   };
   return result;
 }
@@ -101,7 +109,8 @@ double Judging::departure_of(const Contender& contender) const {
 
 void Judging::weigh(Candidates& candidates) const {
   const Starts starts = models_.starts(logs_.split.validation, models_.horizon(), problem_.window);
-  const GainTrial trial(models_, doubt_, starts, kBatchesToChoose, logged_, problem_.hardware.threads);
+  const GainTrial trial(models_, doubt_, starts, kBatchesToChoose, logged_,
+                        problem_.hardware.threads);
   for (Candidate& candidate : candidates.all) {
     const Contender own = contender(candidate.policy);
     candidate.gain = trial.gain_of(own);
@@ -119,29 +128,33 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
   const Contender bare = contender(policy);
   const Contender ours = deployed(controller, bare);
   const std::shared_ptr<const Controller> rival = incumbent.before(*controller);
-  const int reach = std::max(controller->window(), std::max(rival ? rival->window() : 1, logged_.make()->window()));
+  const int reach = std::max(controller->window(),
+                             std::max(rival ? rival->window() : 1, logged_.make()->window()));
   const Starts starts = GainTrial::hand_overs(models_, logs_.split.test, reach);
   const GainTrial with_logs(models_, doubt_, starts, kBatchesToJudge, logged_, threads);
   const Gain over_logs = with_logs.gain_over_logs(ours);
   // An incumbent wrote the latest logs as a rule, so the clone's slopes stand in for its own.
   std::optional<GainTrial> with_rival;
-  if (rival) with_rival.emplace(models_, doubt_, starts, kBatchesToJudge, deployed(rival, clone_), threads);
+  if (rival)
+    with_rival.emplace(models_, doubt_, starts, kBatchesToJudge, deployed(rival, clone_), threads);
   const Gain gain = rival ? with_rival->gain_of(ours) : over_logs;
 
   RunReport& report = writer.report;
   const Evaluation result(models_, logs_.split, ours, clone_, over_logs, threads);
+  result.judge(models_, logs_.split, config_.agent.traits, report.verdict);
   judge_gain(over_logs, report.verdict);
   if (rival) {
-    judge_against(incumbent.is_named() ? Rival::named_incumbent : Rival::earlier_run, gain, report.verdict);
+    judge_against(incumbent.is_named() ? Rival::named_incumbent : Rival::earlier_run, gain,
+                  report.verdict);
   }
   // Logs that hold a test earn less than the loops do without it.
   if (todays_loops_ && problem_.spec.setpoints.empty()) {
-    const Starts longer = GainTrial::hand_overs(models_, logs_.split.test, std::max(reach, todays_loops_->make()->window()));
+    const Starts longer = GainTrial::hand_overs(models_, logs_.split.test,
+                                                std::max(reach, todays_loops_->make()->window()));
     const GainTrial trial(models_, doubt_, longer, kBatchesToJudge / 2, *todays_loops_, threads);
     judge_against(Rival::todays_loops, trial.gain_of(ours), report.verdict);
   }
   candidates.judge(report.verdict);
-  result.judge(models_, logs_.split, config_.agent.traits, report.verdict);
   Json& score = writer.summary["score"] = result.json();
   score["gain_per_step"] = gain;
   score["gain_per_step"]["over"] = rival ? "incumbent" : "logs";
@@ -156,14 +169,14 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
   run_sign_off_trials(models_, rival ? *with_rival : with_logs, ours, *bare.make(), sign_off);
   report.scores = {result.policy_score, result.clone_score};
   report.paths = result.paths;
-  report.headlines.insert(
-      report.headlines.begin(),
-      {{"Estimated return", report::number(result.policy_score.mean_return),
-        fmt::format("over {} steps in the world model", result.steps)},
-       {"Gain a step over " + sign_off.replaced, report::number(gain.mean),
-        fmt::format("95% interval {} to {}", report::number(gain.low()), report::number(gain.high()))},
-       {"Leaves the data", report::percent(result.avoidable_entry_rate),
-        "of rollouts that could have stayed"}});
+  report.headlines.insert(report.headlines.begin(),
+                          {{"Estimated return", report::number(result.policy_score.mean_return),
+                            fmt::format("over {} steps in the world model", result.steps)},
+                           {"Gain a step over " + sign_off.replaced, report::number(gain.mean),
+                            fmt::format("95% interval {} to {}", report::number(gain.low()),
+                                        report::number(gain.high()))},
+                           {"Leaves the data", report::percent(result.avoidable_entry_rate),
+                            "of rollouts that could have stayed"}});
   report.sign_off = std::make_shared<const SignOff>(std::move(sign_off));
   report.step_responses = step_responses(models_, logs_.split, *ours.make());
   judge_tracking(report.step_responses, report.spec, report.verdict);

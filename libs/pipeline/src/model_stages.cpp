@@ -121,7 +121,8 @@ std::string ModelStages::density() {
 std::string ModelStages::outcomes() {
   LearnedOutcomes& outcomes = models_.outcomes;
   if (!outcomes.reward && !outcomes.termination) return "";
-  const std::string key = writer_.stages.run("outcomes", logs_.inputs_with_rewards, outcomes,
+  const std::string key = writer_.stages.run(
+      "outcomes", logs_.inputs_with_rewards, outcomes,
       [&](const TrainOptions&) { outcomes.fit(*logs_.data, logs_.learnable, rng("outcomes")); });
   // A map keeps its own margin inside the data's edge.
   if (outcomes.reward && !models_.region->is_mapped())
@@ -130,7 +131,8 @@ std::string ModelStages::outcomes() {
     writer_.report.notes.push_back(fmt::format(
         "The logged reward still rises where the logs of {0} end, and is unknown beyond. So the "
         "policy keeps {0} {1} {2}. Give the reward as an expression to free it.",
-        logs_.data->spec.observations[edge.observation].name, edge.high < HUGE_VAL ? "under" : "over",
+        logs_.data->spec.observations[edge.observation].name,
+        edge.high < HUGE_VAL ? "under" : "over",
         report::number(edge.high < HUGE_VAL ? edge.high : edge.low)));
   }
   return key;

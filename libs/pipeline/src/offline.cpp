@@ -1,7 +1,6 @@
 // check(), fit() and run() on logs: the stages, in order.
 #include "deployment.hpp"
 #include "inlier/controller/running_controller.hpp"
-#include "inlier/core/files.hpp"
 #include "judging.hpp"
 #include "loop_stages.hpp"
 #include "model_stages.hpp"
@@ -69,8 +68,6 @@ class OfflineJob {
     const Spec& spec = models_.task.spec;
     const auto controller = std::make_shared<const Controller>(
         Controller::around(chosen.policy, spec, stages.safeguards(chosen), units_));
-    for (int k = 0; getenv("DUMP") && k < std::ssize(candidates.all); ++k)
-      write_file(fmt::format("{}/rung{}.safetensors", getenv("DUMP"), k), Controller::around(candidates.all[k].policy, spec, stages.safeguards(candidates.all[k]), units_).to_archive().serialise());
     judging.judge(controller, chosen.policy, candidates, incumbent_, writer_);
     DeployedPolicy policy(controller);
     loops.report(policy, *judging.clone().make());

@@ -58,7 +58,8 @@ PolicyStages::PolicyStages(const Config& config, const PreparedLogs& logs,
       writer_(writer),
       penalty_(config_.penalty),
       rollouts_(config_.rollouts) {
-  penalty_.size = penalty_.size_for(logs.rewards, models_.settings.discount, models.region->is_mapped());
+  penalty_.size =
+      penalty_.size_for(logs.rewards, models_.settings.discount, models.region->is_mapped());
   penalty_.move_cost =
       penalty_.move_cost.value_or(logs.rewards.span * move_spans_for(*logs.data, logs.learnable));
   writer.record_choices("penalty", {{"size", *penalty_.size}, {"move_cost", *penalty_.move_cost}});
@@ -105,7 +106,8 @@ void PolicyStages::choose_rollouts() {
                    std::max({std::clamp(3 * history, 50, 400), steps_past_dead_time(models_),
                              longest_forecast(models_.task.spec)})),
                .action_offset = rollouts_.action_offset.value_or(cancels ? kActionOffset : 0),
-               .action_delay = rollouts_.action_delay.value_or(regulates ? window / 16 : models_.dead_time / 16),
+               .action_delay = rollouts_.action_delay.value_or(regulates ? window / 16
+                                                                         : models_.dead_time / 16),
                .history = history,
                .trim = rollouts_.trim.value_or(cancels ? kTrim : 0)};
   writer_.record_choices("rollouts", {{"steps", *rollouts_.steps},
@@ -145,7 +147,8 @@ graph::Graph PolicyStages::clone() const {
       result.policy = graph_of(learner.policy(), spec);
     };
     const Rng rng = Rng(config_.seed).fork("clone");
-    spec.has_discrete_action() ? fit(DiscreteClone({}, problem_, rng)) : fit(Clone({}, problem_, rng));
+    spec.has_discrete_action() ? fit(DiscreteClone({}, problem_, rng))
+                               : fit(Clone({}, problem_, rng));
   });
   return result.policy;
 }
@@ -172,7 +175,8 @@ double PolicyStages::trim_for(const Candidate& chosen, const Safeguards& safegua
   if (config_.rollouts.trim || *rollouts_.trim == 0) return *rollouts_.trim;
   if (chosen.trust == 0) return 0;
   const auto value_with = [&](double trim) {
-    const Score means = validated(Controller::around(chosen.policy, problem_.spec, {.trim = trim, .clear = safeguards.clear}));
+    const Score means = validated(Controller::around(chosen.policy, problem_.spec,
+                                                     {.trim = trim, .clear = safeguards.clear}));
     return (means.reward - means.penalty) / means.steps / problem_.reward_span;
   };
   const double may_cost =
@@ -183,7 +187,8 @@ double PolicyStages::trim_for(const Candidate& chosen, const Safeguards& safegua
 Polish::Plants PolicyStages::smooth_plants(int steps) const {
   const FittedModels::Members members = models_.training_members();
   return {static_cast<int>(members.size()), [this, members, steps](int index, int lanes) {
-            return smooth_plant(models_, training_model({members[index]}, logs_.learnable, steps), penalty_, lanes);
+            return smooth_plant(models_, training_model({members[index]}, logs_.learnable, steps),
+                                penalty_, lanes);
           }};
 }
 
@@ -206,7 +211,8 @@ void PolicyStages::climb(Candidates& candidates) const {
   std::optional<Score> ladders;
   if (options.updates > 0 && config_.agent.traits.refinable && has_slopes(models_)) {
     const std::vector<graph::Graph> rungs = ladder(candidates.all.front().policy, options);
-    for (std::size_t i = 0; i < rungs.size(); ++i) candidates.all.push_back({Ladder::kRungs[i].trust, rungs[i]});
+    for (std::size_t i = 0; i < rungs.size(); ++i)
+      candidates.all.push_back({Ladder::kRungs[i].trust, rungs[i]});
     ladders = validated(rungs.back());
   }
   // A critic finds a manoeuvre that no slope leads to, and finds it early. Where there is none, the
@@ -225,7 +231,8 @@ void PolicyStages::climb(Candidates& candidates) const {
   candidates.all.push_back({1, std::move(agent.policy)});
 }
 
-std::vector<graph::Graph> PolicyStages::ladder(const graph::Graph& clone, Polish::Options options) const {
+std::vector<graph::Graph> PolicyStages::ladder(const graph::Graph& clone,
+                                               Polish::Options options) const {
   struct Rungs {
     std::vector<graph::Graph> policies;
     void checkpoint(Checkpoint& keep) { keep("policies", policies); }
@@ -233,7 +240,8 @@ std::vector<graph::Graph> PolicyStages::ladder(const graph::Graph& clone, Polish
   options.updates = std::max(*options.updates / kRungsInAPolish, 1);
   const Json inputs = {inputs_, key_of(clone.weights()), config_.resolved["polish"]};
   writer_.stages.run("ladder", inputs, rungs, [&](const TrainOptions& training) {
-    Ladder learner(options, problem_, clone, smooth_plants(*options.steps), Rng(config_.seed).fork("ladder"));
+    Ladder learner(options, problem_, clone, smooth_plants(*options.steps),
+                   Rng(config_.seed).fork("ladder"));
     train(learner, training);
     rungs.policies = learner.policies();
   });
@@ -257,8 +265,8 @@ void PolicyStages::polish(Trained& agent, const Polish::Options& options) const 
     throw InputError("polish.updates: this agent's policy is no plain network. Leave the key out.");
   const Json inputs = {inputs_, key_of(agent.policy.weights()), config_.resolved["polish"]};
   writer_.stages.run("polish", inputs, agent, [&](TrainOptions training) {
-    Polish learner(options, problem_, *weights,
-                   smooth_plants(*options.steps), std::nullopt, Rng(config_.seed).fork("polish"));
+    Polish learner(options, problem_, *weights, smooth_plants(*options.steps), std::nullopt,
+                   Rng(config_.seed).fork("polish"));
     BestPolicy best = selection();
     Metrics before;
     best.consider(learner.policy(), before);

@@ -32,7 +32,8 @@ class PolicyStages {
   [[nodiscard]] Polish::Options polish_options() const;
   [[nodiscard]] Polish::Plants smooth_plants(int steps) const;
   [[nodiscard]] double trim_for(const Candidate& chosen, const Safeguards& safeguards) const;
-  [[nodiscard]] std::vector<graph::Graph> ladder(const graph::Graph& clone, Polish::Options options) const;
+  [[nodiscard]] std::vector<graph::Graph> ladder(const graph::Graph& clone,
+                                                 Polish::Options options) const;
   [[nodiscard]] Score validated(const graph::Graph& policy) const;
   [[nodiscard]] Score validated(Controller controller) const;
   void polish(Trained& agent, const Polish::Options& options) const;

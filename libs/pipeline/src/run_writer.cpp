@@ -116,10 +116,10 @@ RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesy
 }
 
 Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestPolicy best,
- std::optional<double> to_beat) {
+                               std::optional<double> to_beat) {
   Trained trained{.width = problem.spec.width()};
-  Json all_inputs = with_code(
-      {inputs, config_.resolved["agent"], config_.discount, config_.seed}, config_.agent.built_in);
+  Json all_inputs = with_code({inputs, config_.resolved["agent"], config_.discount, config_.seed},
+                              config_.agent.built_in);
   if (to_beat) all_inputs.push_back(*to_beat);
   stages.run("agent", all_inputs, trained, [&](TrainOptions options) {
     const std::unique_ptr<Agent> agent =
@@ -133,7 +133,8 @@ Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestP
     options.on_point = [&](const Metrics& metrics) {
       const auto& returns = metrics.find("eval/mean_reward")->values;
       const Progress progress = agent->progress();
-      raced.given_up = to_beat && 4 * progress.done >= progress.total && std::ranges::max(returns) < *to_beat;
+      raced.given_up =
+          to_beat && 4 * progress.done >= progress.total && std::ranges::max(returns) < *to_beat;
       stages.detail = "return " + report::number(returns.back());
       write_curves(metrics);
     };

@@ -32,8 +32,8 @@ class RunWriter {
   RunWriter(const Config& config, const Json& inputs, const std::filesystem::path& out,
             const Session& session, Makes makes = Makes::policy);
 
-  /// Trains the configured agent, or finds it trained, and keeps its best policy by `best`. It gives
-  /// up after a quarter of the work if no policy has by then had the return `to_beat`.
+  /// Trains the configured agent, or finds it trained, and keeps its best policy by `best`. It
+  /// gives up after a quarter of the work if no policy has by then had the return `to_beat`.
   Trained train_agent(const Json& inputs, const Problem& problem, BestPolicy best,
                       std::optional<double> to_beat = std::nullopt);
 

@@ -127,9 +127,10 @@ Matrix replay(const std::shared_ptr<const Controller>& controller, const Dataset
 void recall_verdict(const Controller& controller, Verdict& verdict) {
   for (const Status status : {Status::caution, Status::do_not_deploy}) {
     if (controller.nameplate.verdict != to_string(status)) continue;
-    verdict.add(status, fmt::format("The run's own verdict is {}, and its report says why. A replay "
-                                    "cannot change that.",
-                                    to_string(status)));
+    verdict.add(status,
+                fmt::format("The run's own verdict is {}, and its report says why. A replay "
+                            "cannot change that.",
+                            to_string(status)));
   }
 }
 

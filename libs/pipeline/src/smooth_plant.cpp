@@ -14,28 +14,30 @@ bool has_slopes(const FittedModels& models) {
 SmoothPlant smooth_plant(const FittedModels& models, const LearnedPlant& model,
                          const PenaltyOptions& penalty, int lanes) {
   const Dynamics& member = *model.members.front();
-  const auto faults = std::make_shared<ActuatorFaults>(model.spec, lanes, member.window(), model.faults);
+  const auto faults =
+      std::make_shared<ActuatorFaults>(model.spec, lanes, member.window(), model.faults);
   const Penalty cost = models.penalty(penalty);
-  SmoothPlant plant{
-      .environment = cost.around(make_model_environment(model, lanes, faults), lanes),
-      .pull_back =
-          [faults, slopes = member.pull_back(lanes)](const History& history, const Matrix& d_next,
-                                                     Matrix& d_rows) {
-            const History& received = faults->received(history);
-            if (&received == &history) return slopes(history, d_next, d_rows);
-            Matrix d_received =
-                Matrix::Zero(d_rows.rows(), received.window() * std::ssize(received.row(0)));
-            slopes(received, d_next, d_received);
-            faults->pull_back(d_received, d_rows);
-          },
-      .reward = model.reward,
-      .penalty = cost,
-      // In many dimensions the edge is a quantile, which the logs cross too.
-      .gives_up_outside = models.region->is_mapped()};
+  SmoothPlant plant{.environment = cost.around(make_model_environment(model, lanes, faults), lanes),
+                    .pull_back =
+                        [faults, slopes = member.pull_back(lanes)](
+                            const History& history, const Matrix& d_next, Matrix& d_rows) {
+                          const History& received = faults->received(history);
+                          if (&received == &history) return slopes(history, d_next, d_rows);
+                          Matrix d_received = Matrix::Zero(
+                              d_rows.rows(), received.window() * std::ssize(received.row(0)));
+                          slopes(received, d_next, d_received);
+                          faults->pull_back(d_received, d_rows);
+                        },
+                    .reward = model.reward,
+                    .penalty = cost,
+                    // In many dimensions the edge is a quantile, which the logs cross too.
+                    .gives_up_outside = models.region->is_mapped()};
   const auto& [reward, termination] = models.outcomes;
   if (termination) plant.log_survival = std::bind_front(&StepModel::add_slopes, &*termination);
   if (reward && model.spec.state_size() == model.spec.measured_size()) {
-    const Reward nothing = [](const History&, ConstRows, std::span<float> out) { std::ranges::fill(out, 0); };
+    const Reward nothing = [](const History&, ConstRows, std::span<float> out) {
+      std::ranges::fill(out, 0);
+    };
     plant.reward = with_move_cost(nothing, model.spec, penalty.move_cost.value_or(0));
     plant.learned_reward = std::bind_front(&StepModel::add_slopes, &*reward);
   }

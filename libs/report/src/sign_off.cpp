@@ -93,9 +93,10 @@ std::string SignOff::in_words() const {
 namespace report {
 
 void add_summary(Page& page, const SignOff& sign_off) {
-  page.paragraph(fmt::format("Beside {}, this policy is {}. That is in the reward's own units, with "
-                             "a 95% interval.",
-                             sign_off.replaced, sign_off.in_words()));
+  page.paragraph(
+      fmt::format("Beside {}, this policy is {}. That is in the reward's own units, with "
+                  "a 95% interval.",
+                  sign_off.replaced, sign_off.in_words()));
 }
 
 void add_comparison(Page& page, const SignOff& sign_off, const Spec& spec) {
@@ -103,7 +104,8 @@ void add_comparison(Page& page, const SignOff& sign_off, const Spec& spec) {
   Table table{.header = {"In the world model, " + period.name, "Before", "This policy", "Change"}};
   for (const auto* rows : {&sign_off.terms, &sign_off.travel}) {
     for (const auto& [name, before, after] : *rows)
-      table.rows.push_back({name, period.shown(before), period.shown(after), period.shown(after - before)});
+      table.rows.push_back(
+          {name, period.shown(before), period.shown(after), period.shown(after - before)});
   }
   page.section("Where the gain comes from").table(table);
   page.paragraph(fmt::format(
@@ -128,8 +130,9 @@ void add_upsets(Page& page, const SignOff& sign_off, const Spec& spec) {
     }
   }
   page.section("Why it acts");
-  page.paragraph("How far each action moves for a small rise in one input, while the others are "
-                 "held. These are means over the states that the policy visits.");
+  page.paragraph(
+      "How far each action moves for a small rise in one input, while the others are "
+      "held. These are means over the states that the policy visits.");
   page.table(table);
   page.section("Margins");
   page.paragraph(

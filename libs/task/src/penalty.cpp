@@ -10,7 +10,7 @@ namespace {
 constexpr double kPenaltySpans = 30;
 // Above three dimensions the edge is a quantile, which noise alone carries the logs across. A wall
 // there would drown the reward, so the penalty is a slope that goes on rising.
-const double kGuidingSpans = getenv("GUIDE") ? atof(getenv("GUIDE")) : 0.3;
+constexpr double kGuidingSpans = 0.1;
 constexpr float kFullDepth = 3;  // Bandwidths at which a graded penalty reaches its size.
 // At a limit itself, in spans. It grows with the square of the way through the margin, and beyond
 // the limit ever more slowly: logged starts out there would drown the reward.
@@ -103,7 +103,8 @@ float Penalty::share_at(float depth) const {
   if (!graded_) return 1;
   constexpr double kLevelsOff = 10;
   const double way = depth / kFullDepth;
-  return static_cast<float>(region_->is_mapped() ? std::min(way, 1.0) : kLevelsOff * std::log1p(way * way / kLevelsOff));
+  return static_cast<float>(region_->is_mapped() ? std::min(way, 1.0)
+                                                 : kLevelsOff * std::log1p(way * way / kLevelsOff));
 }
 
 void Penalty::measure(ConstRows states, std::span<float> penalty, std::span<float> depth,

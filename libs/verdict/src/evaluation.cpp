@@ -152,7 +152,7 @@ Json json_of(const RunReport::Score& score) {
 }
 
 Evaluation::Evaluation(const FittedModels& models, const Split& split, const Contender& policy,
- const Contender& clone, const Gain& over_logs, int threads)
+                       const Contender& clone, const Gain& over_logs, int threads)
     : steps(models.horizon()) {
   const Starts draw = models.starts(split.test, steps, policy.make()->window());
   Rng rng = Rng(models.settings.seed).fork("test starts");
@@ -201,7 +201,8 @@ Evaluation::Evaluation(const FittedModels& models, const Split& split, const Con
   unavoidable_share = 1 - avoidable / static_cast<double>(ours.size());
 
   gain = Estimate::of(gains);
-  const double reach = std::hypot(gain.high - gain.mean, over_logs.model_doubt() * score(ours).steps);
+  const double reach =
+      std::hypot(gain.high - gain.mean, over_logs.model_doubt() * score(ours).steps);
   gain = {gain.mean, gain.mean - reach, gain.mean + reach};
   if (!models.task.limits.empty()) beyond_limits = crossings / static_cast<double>(ours.size());
   stalled_share = share_stalled(ours, models.rewards.span);

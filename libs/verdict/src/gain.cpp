@@ -161,7 +161,8 @@ double GainTrial::harm_of_doubt(const Contender& contender, const Results& usual
   std::vector<ModelDoubt::Correction> slopes = slopes_of(contender);
   for (std::size_t i = 0; i < std::min(slopes.size(), baseline_slopes_.size()); ++i)
     slopes[i] -= baseline_slopes_[i];
-  const std::optional aimed = slopes.empty() ? std::nullopt : std::optional(doubt_.most_harmful(slopes));
+  const std::optional aimed =
+      slopes.empty() ? std::nullopt : std::optional(doubt_.most_harmful(slopes));
   Rng rng = Rng(models_.settings.seed).fork("random plants");
   std::vector<Run> runs(aimed ? 2 : kRandomPlants);
   for (int i = 0; i < std::ssize(runs); ++i)
@@ -235,7 +236,8 @@ Gain GainTrial::gain_over_logs(const Contender& contender) const {
   for (int i = 0; i < std::ssize(starts_); ++i) {
     const std::vector<float>& rewards = baseline_results_[i / kLanes][i % kLanes].rewards;
     const std::int64_t first = starts_[i].logged_row;
-    const std::int64_t count = std::min(std::ssize(rewards), data.episode_of(first).end - 1 - first);
+    const std::int64_t count =
+        std::min(std::ssize(rewards), data.episode_of(first).end - 1 - first);
     imitated.emplace_back(rewards.data(), count);
     for (int step = 0; step < count; ++step) rows.push_back(first + step);
   }
@@ -245,7 +247,8 @@ Gain GainTrial::gain_over_logs(const Contender& contender) const {
   auto at = logged.begin();
   for (const std::span<const float> rewards : imitated) {
     excess.push_back((std::accumulate(rewards.begin(), rewards.end(), 0.0) -
-                      std::accumulate(at, at + std::ssize(rewards), 0.0)) / mean_steps);
+                      std::accumulate(at, at + std::ssize(rewards), 0.0)) /
+                     mean_steps);
     at += std::ssize(rewards);
   }
   // The logs are a noisier witness, so they count as far as they clearly differ.

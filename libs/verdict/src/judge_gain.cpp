@@ -56,12 +56,16 @@ void judge_against(Rival rival, const Gain& gain, Verdict& verdict) {
   const auto [name, advice] = std::to_array<std::pair<const char*, const char*>>(
       {{"the incumbent", "Keep the incumbent."},
        {"the policy that it replaces in this folder",
-        "Keep that one, which is under earlier/. If it is not on the plant, set incumbent to \"\"."},
+        "Keep that one, which is under earlier/. If it is not on the plant, set incumbent to "
+        "\"\"."},
        {"today's loops, left to themselves", "Keep them."}})[static_cast<int>(rival)];
-  if (gain.low() > 0) return verdict.add(Status::ok, fmt::format("The policy beats {}: {}", name, figures_of(gain)));
+  if (gain.low() > 0)
+    return verdict.add(Status::ok, fmt::format("The policy beats {}: {}", name, figures_of(gain)));
   const bool worse = !(gain.high() > 0);
-  verdict.add(worse && rival != Rival::earlier_run ? Status::do_not_deploy : Status::caution,
-              fmt::format("The policy {} {}: {} {}", worse ? "is worse than" : "does not clearly beat", name, figures_of(gain), advice));
+  verdict.add(
+      worse && rival != Rival::earlier_run ? Status::do_not_deploy : Status::caution,
+      fmt::format("The policy {} {}: {} {}", worse ? "is worse than" : "does not clearly beat",
+                  name, figures_of(gain), advice));
 }
 
 }  // namespace inlier

@@ -1,7 +1,5 @@
 #include "inlier/verdict/model_doubt.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "inlier/core/statistics.hpp"
@@ -14,16 +12,11 @@ namespace {
 
 using kernels::view_of;
 
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
-
 constexpr int kMostLagFeatures = 128;
 constexpr int kWaves = 96;
 constexpr std::int64_t kMostRows = 8192;
 constexpr std::int64_t kComparedRows = 1024;
 constexpr double kReach = 1.96;
-// Members share their family and most of their rows, so they are nearer to one another than to the
-// plant. This is the share of their scatter that is taken to lie along the worst direction.
-const double kScatter = knob("SCATTER", 1);
 constexpr double kLargestCorrection = 3;  // In the plant's own one-step changes.
 constexpr double kMostLaneInfluence = 3;  // Over the median's. A few rollouts are all but chaotic.
 
@@ -59,11 +52,13 @@ Eigen::ArrayXd explained(const Eigen::MatrixXd& gram, const Eigen::MatrixXd& fea
                          const Eigen::MatrixXd& values) {
   constexpr double kRidge = 1e-6;
   const Eigen::MatrixXd moments = features.transpose() * values / features.rows();
-  const Eigen::MatrixXd ridged = gram + kRidge * Eigen::MatrixXd::Identity(gram.rows(), gram.cols());
+  const Eigen::MatrixXd ridged =
+      gram + kRidge * Eigen::MatrixXd::Identity(gram.rows(), gram.cols());
   return moments.cwiseProduct(ridged.llt().solve(moments)).colwise().sum();
 }
 
-// The members' variance about their mean.
+// The members' variance about their mean. They share their family and most of their rows, so they
+// are nearer to one another than to the plant: all of it is taken to lie along the worst direction.
 Eigen::ArrayXd scatter_of(const WorldModel::Members& members, const Spec& spec,
                           const History& history) {
   Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(history.lanes(), spec.observation_size());
@@ -143,9 +138,11 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
   const Eigen::ArrayXd misses = mean_squares(logged - forecast);
   // What the features still explain of the errors, beyond chance, is an effect that was missed.
   const double chance = static_cast<double>(seen.cols()) / static_cast<double>(seen.rows());
-  const Eigen::ArrayXd missed = (explained(gram_, seen, logged - forecast) - chance * misses).max(0);
+  const Eigen::ArrayXd missed =
+      (explained(gram_, seen, logged - forecast) - chance * misses).max(0);
   rows.resize(std::min<std::size_t>(rows.size(), kComparedRows));
-  const Eigen::ArrayXd scatter = scatter_of(models.members(), spec_, history_at(data, rows, window_));
+  const Eigen::ArrayXd scatter =
+      scatter_of(models.members(), spec_, history_at(data, rows, window_));
 
   for (int j = 0; j < spec_.observation_size(); ++j) {
     const double least = std::pow(1e-6 * spec_.observations[j].deviation, 2);
@@ -154,13 +151,12 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
                   .sampling = 1 / static_cast<double>(all.size()),
                   .bias = actions == Actions::confounded
                               ? 1
-                              : std::min((kScatter * scatter[j] + missed[j]) / noise, 1.0),
+                              : std::min((scatter[j] + missed[j]) / noise, 1.0),
                   .prior_precision = Eigen::VectorXd(seen.cols()),
                   .largest = static_cast<float>(kLargestCorrection * std::sqrt(moves[j]))};
     const double curved = std::max(bends[j], 0.0) + noise * (column.bias + chance);
     column.prior_precision.head(linear).setConstant(noise / std::max(moves[j], least));
     column.prior_precision.tail(kWaves).setConstant(noise / curved * kWaves / 2);
-    if (getenv("TALK")) fmt::print(stderr, "doubt {} noise {:.3g} scatter {:.3g} missed {:.3g} moves {:.3g} bends {:.3g}\n", j, column.noise, scatter[j] / noise, missed[j] / noise, moves[j] / noise, bends[j] / noise);
     columns_.push_back(std::move(column));
   }
 }
@@ -223,7 +219,8 @@ ModelDoubt::Correction ModelDoubt::drawn(Rng& rng) const {
     Eigen::VectorXd draw(result.rows());
     for (double& value : draw) value = rng.normal();
     const double variance = column.sampling + column.bias / static_cast<double>(draw.size());
-    result.col(j) = (column.noise * precision(column, variance).matrixU().solve(draw)).cast<float>();
+    result.col(j) =
+        (column.noise * precision(column, variance).matrixU().solve(draw)).cast<float>();
   }
   return result;
 }

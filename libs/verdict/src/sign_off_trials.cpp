@@ -81,7 +81,8 @@ double mean_of(const std::string& term, const Spec& spec, const std::vector<Roll
     for (int step = 0; step < steps; ++step)
       history.start(step, path.middleRows(std::max(step - 1, 0), std::min(step + 1, 2)), 2);
     Vector values(steps);
-    reward(history, path.bottomLeftCorner(steps, spec.state_size()), std::span(values.data(), steps));
+    reward(history, path.bottomLeftCorner(steps, spec.state_size()),
+           std::span(values.data(), steps));
     sum += values.sum();
   }
   return sum / total_steps(rollouts);
@@ -157,12 +158,15 @@ std::vector<std::size_t> term_starts(const std::string& text) {
   char before = '(';
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
-    const bool in_word = std::isalnum(static_cast<unsigned char>(before)) != 0 || before == '_' || before == '.';
-    if (!in_word) in_number = std::isdigit(static_cast<unsigned char>(letter)) != 0 || letter == '.';
+    const bool in_word =
+        std::isalnum(static_cast<unsigned char>(before)) != 0 || before == '_' || before == '.';
+    if (!in_word)
+      in_number = std::isdigit(static_cast<unsigned char>(letter)) != 0 || letter == '.';
     depth += letter == '(' ? 1 : letter == ')' ? -1 : 0;
     if (depth == 0 && std::string_view("<>=!&|?").find(letter) != std::string_view::npos) return {};
     const bool is_exponent = in_number && (before == 'e' || before == 'E');
-    if (depth == 0 && (letter == '+' || letter == '-') && (in_word || before == ')') && !is_exponent)
+    if (depth == 0 && (letter == '+' || letter == '-') && (in_word || before == ')') &&
+        !is_exponent)
       starts.push_back(i);
     if (letter != ' ') before = letter;
   }
@@ -216,9 +220,11 @@ void run_sign_off_trials(const FittedModels& models, const GainTrial& trial,
   const auto altered = [&](float gain, int steps) {
     return std::make_shared<Altered>(member, models.logs->spec, gain, steps);
   };
-  const auto tried = trial.sample(controller, {member, altered(0.5, 0), altered(2, 0), altered(1, delay)});
-  const std::vector<std::string> names = {"as modelled", "half as strong", "twice as strong",
-                                          fmt::format("{} {} later", delay, delay == 1 ? "step" : "steps")};
+  const auto tried =
+      trial.sample(controller, {member, altered(0.5, 0), altered(2, 0), altered(1, delay)});
+  const std::vector<std::string> names = {
+      "as modelled", "half as strong", "twice as strong",
+      fmt::format("{} {} later", delay, delay == 1 ? "step" : "steps")};
   for (std::size_t i = 0; i < names.size(); ++i)
     sign_off.margins.push_back(upset_of(names[i], task, tried[i]));
   sign_off.has_limits = !task.limits.empty();
@@ -227,18 +233,21 @@ void run_sign_off_trials(const FittedModels& models, const GainTrial& trial,
   const std::vector<Rollout>& after = tried.front();
   sign_off.path_before = before.front().path;
   sign_off.path_after = after.front().path;
-  sign_off.terms = {{"Reward", score(before).reward / score(before).steps, sign_off.margins[0].reward}};
+  sign_off.terms = {
+      {"Reward", score(before).reward / score(before).steps, sign_off.margins[0].reward}};
   const std::string& reward = models.settings.reward;
   if (const auto terms = reward.empty() ? std::vector<std::string>() : terms_of(reward);
       terms.size() > 1 && terms.size() <= kMostShown) {
     for (const std::string& term : terms)
-      sign_off.terms.push_back({"of which " + report::shortened(term, 80), mean_of(term, spec, before), mean_of(term, spec, after)});
+      sign_off.terms.push_back({"of which " + report::shortened(term, 80),
+                                mean_of(term, spec, before), mean_of(term, spec, after)});
   }
   for (int j = 0; j < std::min(spec.action_size(), kMostShown); ++j) {
     const Variable& action = spec.actions[j];
     const std::string unit = action.unit.empty() ? "" : " (" + action.unit + ")";
     const int column = spec.state_size() + j;
-    sign_off.travel.push_back({"Travel of " + action.name + unit, mean_move(column, before), mean_move(column, after)});
+    sign_off.travel.push_back(
+        {"Travel of " + action.name + unit, mean_move(column, before), mean_move(column, after)});
   }
   find_responses(policy, spec, after, sign_off);
 
@@ -247,7 +256,8 @@ void run_sign_off_trials(const FittedModels& models, const GainTrial& trial,
   sign_off.failures = {sign_off.margins.front()};
   sign_off.failures.front().name = "nothing";
   for (int column = n - 1; column < std::min(spec.measured_size(), n + kMostShown); ++column) {
-    const Contender blinded{[&] { return std::make_unique<Blinded>(controller.make(), spec, column); }};
+    const Contender blinded{
+        [&] { return std::make_unique<Blinded>(controller.make(), spec, column); }};
     const std::string name = column < n && n > 1 ? "any observation" : spec.column(column).name;
     sign_off.failures.push_back(upset_of(name, task, trial.sample(blinded, {member}).front()));
   }

@@ -24,8 +24,8 @@ WorldModel::Members AutoFamily::members() const {
 }
 
 WorldModel::Members AutoFamily::variants() const {
-  const auto& others = narx_.members.empty() || !lstm_.smoothed.empty() ? lstm_.smoothed
-                                                                        : lstm_.members;
+  const auto& others =
+      narx_.members.empty() || !lstm_.smoothed.empty() ? lstm_.smoothed : lstm_.members;
   return {others.begin(), others.end()};
 }
 

@@ -1,7 +1,5 @@
 #include "contest.hpp"
 
-#include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "inlier/world_model/folds.hpp"
@@ -75,10 +73,10 @@ double Contest::scout_error(const Dynamics& scout) const {
       forecast_errors(scout, data_, thinned(anchors(fold, history, steps), kRaceForecasts), steps);
   double sum = 0;
   for (int j = 0; j < errors.cols(); ++j) {
-    const double error = errors.col(j).norm() / std::sqrt(steps) / data_.spec.observations[j].deviation;
+    const double error =
+        errors.col(j).norm() / std::sqrt(steps) / data_.spec.observations[j].deviation;
     sum += std::log(std::hypot(error, kGoodEnough / 2));
   }
-  if (getenv("TALK")) fmt::print(stderr, "scout window {} error {}\n", scout.window(), std::exp(sum / errors.cols()));
   return std::isnan(sum) ? HUGE_VAL : std::exp(sum / static_cast<double>(errors.cols()));
 }
 
@@ -89,10 +87,13 @@ void Contest::next_round() {
                        count_anchors(part_, 1, 1) >= 4 * kShortLog &&
                        slow_observations(data_).empty();
     round_ = suits && scout_error(*lstm_->member(0)) > kGoodEnough ? Round::network_scout
-                                                                : Round::completion;
+                                                                   : Round::completion;
   } else if (round_ == Round::network_scout) {
-    network_leads_ =
-        scout_error(*network_->member(0)) < kNetworkMustReach * scout_error(*lstm_->member(0));
+    const std::shared_ptr<const Dynamics> ours = network_->member(0);
+    const std::shared_ptr<const Dynamics> theirs = lstm_->member(0);
+    // A near tie goes to the one that is cheaper to run.
+    const double handicap = ours->cost() < theirs->cost() ? 1 : kNetworkMustReach;
+    network_leads_ = scout_error(*ours) < handicap * scout_error(*theirs);
     round_ = Round::completion;
   } else {
     round_ = round_ == Round::completion ? Round::search : Round::over;
@@ -107,7 +108,6 @@ void Contest::next_round() {
 bool Contest::is_worth_searching() const {
   constexpr double kPoor = 0.25;  // Deviations.
   const double error = search_->trial().score(search_->rival_errors());
-  if (getenv("TALK")) fmt::print(stderr, "leader's free run {} delay {}\n", error, search_->longest_delay());
   if (kClearlyBetter * error <= Trial::kNegligible) return false;
   const int window = (network_leads_ ? network_->member(0) : lstm_->member(0))->window();
   return search_->longest_delay() >= window || data_.spec.observation_size() == 1 ||

@@ -112,7 +112,8 @@ LearnedPlant FittedModels::noisy(Members models, Starts starts,
 
 Starts FittedModels::starts(const Part& part, int steps, int reach) const {
   return with_drawn_setpoints(
-      mostly_within(task.limits, logged_starts(task.logs, part, window(), steps, reach, starts_from_rest())),
+      mostly_within(task.limits,
+                    logged_starts(task.logs, part, window(), steps, reach, starts_from_rest())),
       task.spec);
 }
 

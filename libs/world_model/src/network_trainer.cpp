@@ -211,7 +211,8 @@ class NetworkTrainer::Member {
     constexpr float kForgetting = 0.1F;
     const double share = static_cast<double>(updates_++) / static_cast<double>(total_);
     fold_weights();
-    const Matrix squares = exercise.loss.forward(model_, exercise.draw(model_.window(), exercise.loss.lanes(), rng_));
+    const Matrix squares =
+        exercise.loss.forward(model_, exercise.draw(model_.window(), exercise.loss.lanes(), rng_));
     if (!squares.allFinite()) return;
     Matrix& usual = exercise.usual_squares;
     usual = usual.size() == 0 ? squares : usual + kForgetting * (squares - usual);
@@ -293,8 +294,8 @@ NetworkTrainer::NetworkTrainer(const Options& options, const Dataset& data, cons
     for (const Part& fold : folds) {
       if (&fold != &folds[k]) others = joined(others, fold);
     }
-    members_[k] =
-        std::make_unique<Member>(options_, data, std::move(others), folds[k], rng.fork("member", k));
+    members_[k] = std::make_unique<Member>(options_, data, std::move(others), folds[k],
+                                           rng.fork("member", k));
   });
 }
 

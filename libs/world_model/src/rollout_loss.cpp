@@ -34,7 +34,8 @@ Matrix RolloutLoss::forward(const NetworkModel& model, std::span<const std::int6
   Matrix squares(steps_, errors_.cols());
   for (int step = 0; step < steps_; ++step) {
     const int first = step * lanes_;
-    windows_.middleRows(first, lanes_) = encoded_.middleCols(step * encoder.size(), windows_.cols());
+    windows_.middleRows(first, lanes_) =
+        encoded_.middleCols(step * encoder.size(), windows_.cols());
     pass_.forward(model.parameters.data(), view_of(windows_), {first, lanes_});
     const Matrix change = model.linear.change(view_of(windows_).slice_rows(first, lanes_));
     for (int lane = 0; lane < lanes_; ++lane) {

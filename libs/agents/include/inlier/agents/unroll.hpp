@@ -40,9 +40,8 @@ class Unroll {
   /// After forward(): the mean square of the actions less the anchor's, in half ranges.
   [[nodiscard]] double departure() const;
 
-  /// After forward(). Each lane's cost counts `lane_weights` times, and gains `pull` times each
-  /// squared departure. Overwrites gradient().
-  void backward(const SmoothPlant& plant, const Vector& lane_weights, double pull);
+  /// After forward(). The cost gains `pull` times each squared departure. Overwrites gradient().
+  void backward(const SmoothPlant& plant, double pull);
   /// By the weights, as a mean over the lanes.
   [[nodiscard]] const kernels::Buffer& gradient() const { return gradient_; }
 
@@ -83,7 +82,7 @@ class Unroll {
   std::vector<int> rewarded_columns_;  // Of two rows and the next state, end to end.
   std::vector<Step> steps_;
   double departure_ = 0;
-  Matrix d_learning_;
+  Matrix d_inwards_;  // [m, lanes]: what the weights learn from besides the true slopes.
   kernels::Buffer step_gradient_;
   kernels::Buffer gradient_;
 };

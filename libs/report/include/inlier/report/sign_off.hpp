@@ -34,7 +34,7 @@ struct SignOff {
   struct Upset {
     std::string name;
     double reward = 0;
-    double travel = 0;  ///< The actions' mean move a step, as a share of their range.
+    double travel = 0;         ///< The actions' mean move a step, as a share of their range.
     double beyond_limits = 0;  ///< As a share of steps.
   };
 

@@ -34,7 +34,8 @@ struct PenaltyOptions {
   [[nodiscard]] PenaltySchedule parsed_schedule() const;
   /// `size`, or else the one that suits this kind, these rewards and a region that is or is not
   /// Region::is_mapped().
-  [[nodiscard]] double size_for(const RewardRange& rewards, double discount, bool mapped = true) const;
+  [[nodiscard]] double size_for(const RewardRange& rewards, double discount,
+                                bool mapped = true) const;
 };
 
 /// What it costs to come near the data's edge, or near a limit.

@@ -1,0 +1,1 @@
+inlier_test(verdict inlier::verdict inlier::agents)

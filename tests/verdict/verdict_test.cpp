@@ -1,0 +1,129 @@
+#include <gmock/gmock.h>
+
+#include "inlier/agents/clone.hpp"
+#include "inlier/agents/unroll.hpp"
+#include "inlier/task/expression.hpp"
+#include "inlier/train/experience.hpp"
+#include "inlier/train/train.hpp"
+#include "inlier/verdict/judge_gain.hpp"
+#include "inlier/verdict/sign_off_trials.hpp"
+#include "inlier/world_model/lstm_family.hpp"
+#include "support/lagged_logs.hpp"
+
+namespace inlier {
+namespace {
+
+using ::testing::ElementsAre;
+using testing::lagged_logs;
+
+TEST(Terms, ASumSplitsAtItsOwnSignsAlone) {
+  EXPECT_THAT(terms_of("-abs(a - 1) - 1e-3*b + c*-2"),
+              ElementsAre("-abs(a - 1)", "- 1e-3*b", "c*-2"));
+  EXPECT_THAT(terms_of("-(3*f + c - e2)"), ElementsAre("-3*f", "-c", "e2"));
+  EXPECT_THAT(terms_of("-(a + b)*(c - d)"), ElementsAre("-(a + b)*(c - d)"));
+  EXPECT_THAT(terms_of("a > 1 ? b - 1 : c"), ElementsAre("a > 1 ? b - 1 : c"));
+}
+
+TEST(JudgeGain, OnlyAnAimedIntervalAboveZeroSettlesAFixedController) {
+  const auto status_for = [](Gain gain) {
+    Verdict verdict;
+    verdict.add_provisional(Status::do_not_deploy, "A fixed controller. Log again.");
+    judge_gain(gain, verdict);
+    return verdict.status();
+  };
+  EXPECT_EQ(status_for({.mean = 1, .hostile = 0.5, .aimed = true}), Status::ok);
+  EXPECT_EQ(status_for({.mean = 1, .hostile = 0.5}), Status::do_not_deploy);
+  EXPECT_EQ(status_for({.mean = 1, .hostile = 1.5, .aimed = true}), Status::do_not_deploy);
+}
+
+// x' = 0.8 x + 0.5 u + noise, under u = -0.6 x + dither.
+std::shared_ptr<Dataset> loop_logs(double dither, Rng rng) {
+  auto data = std::make_shared<Dataset>(lagged_logs(10, 200, 0, 0, rng));
+  for (int row = 0; row < data->rows.rows(); ++row) {
+    const double x =
+        row % 200 == 0 ? 0 : 0.8 * data->rows(row - 1, 0) + 0.5 * data->rows(row - 1, 1);
+    data->rows(row, 0) = static_cast<float>(x + 0.1 * rng.normal());
+    data->rows(row, 1) = static_cast<float>(-0.6 * data->rows(row, 0) + dither * rng.normal());
+  }
+  data->spec = standardised_on(*data, whole(*data));
+  return data;
+}
+
+// How far the worst plant moves the forecast at x = 0, u = 0.2.
+double doubt_about_an_action(const std::shared_ptr<Dataset>& data) {
+  const auto family =
+      std::make_shared<LstmFamily>(LstmFamily::Options{.window = 1, .updates = 25}, ModelContext{});
+  family->fit(*data, {.training = whole(*data)}, Rng(1), [](Learner& learner) { train(learner); });
+  const FittedModels models({.reward = "x"}, data, family, nullptr);
+  const ModelDoubt doubt(models, whole(*data), ModelDoubt::Actions::excited);
+  History history(data->spec, 1, 1);
+  history.start(0, Eigen::RowVector2f(0, 0.2F), 1);
+  const Matrix features = doubt.features(history, 0, 1);
+  return (features * doubt.most_harmful({features.transpose()}))(0, 0);
+}
+
+TEST(ModelDoubt, IsTheTextbookIntervalWhereTheLogsAreExcitedAndLargeWhereTheyAreNot) {
+  const std::shared_ptr<Dataset> excited = loop_logs(0.2, Rng(5));
+  Eigen::MatrixXd inputs(excited->rows.rows(), 3);
+  inputs << excited->rows.cast<double>(), Eigen::VectorXd::Ones(inputs.rows());
+  const Eigen::Vector3d at(0, 0.2, 1);
+  const double textbook =
+      1.96 * 0.1 * std::sqrt(at.dot((inputs.transpose() * inputs).llt().solve(at)));
+  // It also allows for curvature, and for the members' scatter.
+  EXPECT_GT(doubt_about_an_action(excited), textbook);
+  EXPECT_LT(doubt_about_an_action(excited), 4 * textbook);
+  // The true effect of that action is 0.1.
+  EXPECT_GT(doubt_about_an_action(loop_logs(0, Rng(5))), 0.1);
+}
+
+TEST(Clone, LearnsTheDeliberateActionsAmongRandomOnes) {
+  auto data = std::make_shared<Dataset>(lagged_logs(20, 200, 0, 0.3, Rng(6)));
+  Rng rng(7);
+  for (int row = 0; row < data->rows.rows(); ++row) {
+    if (rng.uniform() < 0.4) data->rows(row, 1) = 0.7F - 0.1F * data->rows(row, 0);
+  }
+  Clone clone({}, {.spec = data->spec, .logs = data, .training = whole(*data)}, Rng(8));
+  train(clone);
+  History history(data->spec, 1, 1);
+  history.start(0, std::vector{1.0F});
+  Matrix action(1, 1);
+  clone.policy().act(history, action);
+  EXPECT_NEAR(action(0, 0), 0.6, 0.05);  // Their mean is 0.24.
+}
+
+TEST(Unroll, TheGradientAgreesWithFiniteDifferencesOfTheCost) {
+  const auto data = std::make_shared<Dataset>(lagged_logs(4, 100, 1, 0.05, Rng(9)));
+  const Problem problem{.spec = data->spec, .discount = 1 - 1e-9, .window = 3, .reward_span = 4};
+  const auto model =
+      std::make_shared<LinearModel>(LeastSquares(*data, anchors(whole(*data), 3, 1), 3).solve());
+  const Starts starts = [&](Rng& rng) { return start_at(*data, 5 + rng.index(50), 3, 2); };
+  const Reward reward = reward_from("-(next_x - 1)^2 - 0.3*u^2 - x*u", data->spec);
+  const SmoothPlant plant{make_model_environment({data->spec, {model}, reward, starts}, 4),
+                          model->pull_back(4), reward};
+  const kernels::Mlp mlp(features_for(problem).size(), std::array{8}, 1);
+  kernels::Buffer weights(mlp.size);
+  Rng rng(10);
+  mlp.initialise(weights.data(), rng);
+
+  // Episodes end after two of the three steps, so that every step that counts also teaches.
+  Unroll unroll(problem, mlp, weights.data(), nullptr, 4);
+  const auto cost = [&] {
+    unroll.forward(plant, 3, Rng(11));
+    return unroll.costs().mean();
+  };
+  cost();
+  unroll.backward(plant, 0);
+  const kernels::Buffer gradient = unroll.gradient();
+  for (int i = 0; i < 8; ++i) {
+    const int at = mlp.head.weights.offset + i;
+    weights[at] += 0.01F;
+    const float above = cost();
+    weights[at] -= 0.02F;
+    EXPECT_NEAR(gradient[at], (above - cost()) / 0.02F, 2e-4) << i;
+    weights[at] += 0.01F;
+  }
+  EXPECT_GT(Vector::Map(&gradient[mlp.head.weights.offset], 8).norm(), 0.02);
+}
+
+}  // namespace
+}  // namespace inlier
