@@ -26,7 +26,7 @@ the same keys, and sizes have [limits](limits.md).
 | `agent`, `penalty`, `rollouts`, `polish` | [Learning the policy](../method/policy.md) |
 """
 CATALOGS = {
-    "dynamics": ("World models", "`dynamics.kind` is `lstm` by default."),
+    "dynamics": ("World models", "`dynamics.kind` is `auto` by default."),
     "density": (
         "Densities",
         "`density.kind` is `kde` by default up to three dimensions, and `gmm` above.",
