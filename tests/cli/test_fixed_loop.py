@@ -18,7 +18,7 @@ from tests.support.fixed_loops import INTERVAL, PLANTS, Pid, jumps
 from tests.support.program import inlier, refusal, run, write_config
 
 HEATER = PLANTS["steam-heater"]
-QUICK = {"dynamics.updates": 1, "agent.kind": "pid", "agent.trials": 120, "agent.rollouts": 12}
+QUICK = {"dynamics.kind": "lstm", "dynamics.updates": 1, "agent.kind": "pid", "agent.trials": 120, "agent.rollouts": 12}
 
 
 @pytest.fixture(scope="module")

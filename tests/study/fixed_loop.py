@@ -94,12 +94,13 @@ def log_richly(plant, folder, seed):
     )
 
 
-def learn(plant, folder, files, kind, seed):
+def learn(plant, folder, files, kind, seed, settings=()):
     """The verdict, and the true return."""
     config = plant.config(*(f"{file}.csv" for file in files)) | {"seed": seed}
     config |= {"agent": {"kind": kind}} if kind != "default" else {}
     out = folder / f"{files[-1]}-{kind}"
     arguments = ["run", write_config(folder, config), "--out", out, "--json", "--threads=1"]
+    arguments += [f"--set={setting}" for setting in settings]
     summary = json.loads(inlier(*arguments, status=(0, 3)).stdout)
     return summary["verdict"]["status"], true_return(plant, Exported(out))
 
@@ -111,6 +112,7 @@ def main():
     parser.add_argument("--agents", nargs="*", default=["pid", "default"])
     parser.add_argument("--logs", nargs="*", default=["test", "rich", "fixed"])
     parser.add_argument("--setpoints", action="store_true", help="test by set-point moves")
+    parser.add_argument("--set", nargs="*", default=[], help="as for inlier run")
     parser.add_argument("--out", type=Path, default=Path(tempfile.gettempdir()) / "fixed-loop")
     given = parser.parse_args()
     for name in given.plants:
@@ -132,7 +134,7 @@ def main():
             for kind in given.agents:
                 for logs in given.logs:
                     files = ["fixed", "test"] if logs == "test" else [logs]
-                    status, earned = learn(plant, folder, files, kind, seed)
+                    status, earned = learn(plant, folder, files, kind, seed, given.set)
                     print(f"    {kind} on {logs} logs: {earned:.1f}, {status}", flush=True)
 
 
