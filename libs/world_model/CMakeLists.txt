@@ -1,3 +1,3 @@
 inlier_library(world_model
   PUBLIC inlier::core inlier::kernels inlier::density inlier::task inlier::envs
-  PRIVATE inlier::nn)
+  PRIVATE inlier::loops inlier::nn)

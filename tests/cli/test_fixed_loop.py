@@ -18,7 +18,7 @@ from tests.support.fixed_loops import INTERVAL, PLANTS, Pid, jumps
 from tests.support.program import inlier, refusal, run, write_config
 
 HEATER = PLANTS["steam-heater"]
-QUICK = {"dynamics.kind": "lstm", "dynamics.updates": 1, "agent.kind": "pid", "agent.trials": 120, "agent.rollouts": 12}
+QUICK = {"dynamics.updates": 1, "agent.kind": "pid", "agent.trials": 120, "agent.rollouts": 12}
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +79,8 @@ def test_the_printed_gains_are_the_policy_and_beat_todays_loop(tuned):
     out, summary = tuned
     loop = summary["loops"]["retuned"]["u"]
     assert summary["verdict"]["status"] == "ok", summary["verdict"]
+    # A family that is fitted to free runs would learn the loop's inverse, in which it is unstable.
+    assert summary["loops"]["today"]["u"]["margins"]["gain"] > 5
     assert 1 < loop["margins"]["peak_sensitivity"] <= 2
     kp, ki, kd = loop["parallel"].values()
     assert loop["standard"]["reset_time"] == pytest.approx(kp / ki, rel=1e-3)

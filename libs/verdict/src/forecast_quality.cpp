@@ -190,7 +190,8 @@ Json ForecastQuality::json(const Spec& spec) const {
 
 void ForecastQuality::judge(Verdict& verdict) const {
   constexpr auto kRemedy =
-      " Log more, add the columns that drive the plant as disturbances, or set a longer "
+      " Log more (`inlier step-test` plans it), add the columns that drive the plant as "
+      "disturbances, or set a longer "
       "data.interval.";
   if (unseen) {
     verdict.add(

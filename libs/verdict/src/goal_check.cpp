@@ -117,7 +117,7 @@ void check_goal(const FittedModels& models, const Part& learnable, Verdict& verd
       Status::caution,
       fmt::format("The goal lies beyond the logs: the reward is higher near {} than anywhere "
                   "that they cover, so the policy will stop at the data's edge. Log the plant "
-                  "nearer to the goal, or move the goal.",
+                  "nearer to the goal (`inlier step-test --setpoints` plans it), or move the goal.",
                   fmt::join(places, " and ")));
   // A cost always pulls beyond the logs. A target out there is a promise that cannot be kept.
   verdict.reasons.back().provisional = spec.targets.empty();
@@ -152,12 +152,14 @@ Json check_setpoints(const Task& task, const Region& region, const Part& learnab
       verdict.add(Status::ok, fmt::format("The logs cover all of {}.", range));
     } else if (spans.empty()) {
       verdict.add(Status::do_not_deploy,
-                  fmt::format("The logs cover none of {}. Check its units, or log the plant there.",
+                  fmt::format("The logs cover none of {}. Check its units, or log the plant there "
+                              "(`inlier step-test --setpoints` plans it).",
                               range));
     } else {
       verdict.add(Status::caution,
                   fmt::format("Of {}, the logs cover {}. Elsewhere the policy will stop at the "
-                              "data's edge. Log the plant there, or narrow the range.",
+                              "data's edge. Log the plant there (`inlier step-test --setpoints` "
+                              "plans it), or narrow the range.",
                               range, fmt::join(parts, " and ")));
     }
   }

@@ -31,14 +31,18 @@ void judge_leaving(const Evaluation& result, const Region& region, Verdict& verd
   if (!region.is_mapped()) {
     finding += fmt::format(", for {} of steps.", percent(result.steps_outside));
     if (result.steps_outside <= kFewSteps) return verdict.add(Status::ok, finding);
-    verdict.add(Status::caution, finding + " Log the plant where the policy goes, or lower trust.");
+    verdict.add(
+        Status::caution,
+        finding +
+            " Log the plant where the policy goes (`inlier step-test` plans it), or lower trust.");
     verdict.reasons.back().provisional = result.steps_outside < kMostSteps;
     return;
   }
   const bool often = result.avoidable_entry_rate > kManyLeave && result.steps_outside > kBriefly;
   verdict.add(often ? Status::do_not_deploy : Status::caution,
               finding +
-                  ". The world model cannot be trusted there. Log the plant where the policy goes, "
+                  ". The world model cannot be trusted there. Log the plant where the policy goes "
+                  "(`inlier step-test` plans it), "
                   "or lower trust.");
 }
 
@@ -56,10 +60,11 @@ void judge_starts(const FittedModels& models, const Split& split, Verdict& verdi
   if (share <= kManyUnseen) return;
   verdict.add(
       Status::caution,
-      fmt::format("{} of held-out starts lie outside what the other logs cover, so the plant "
-                  "will often be in states that the policy never learned. Log more "
-                  "episodes, and hand over only where in_data is true.",
-                  percent(share)));
+      fmt::format(
+          "{} of held-out starts lie outside what the other logs cover, so the plant "
+          "will often be in states that the policy never learned. Log more "
+          "episodes (`inlier step-test` plans them), and hand over only where in_data is true.",
+          percent(share)));
 }
 
 void judge_limits(double share, Verdict& verdict) {
@@ -85,7 +90,8 @@ void Evaluation::judge(const FittedModels& models, const Split& split, const Tra
         Status::caution,
         fmt::format("From {} of starts the policy stalls far short of the reward that it reaches "
                     "from others. From there the way to the goal probably lies beyond the logs in "
-                    "{}. Log the plant making that move, or leave variables out of density.on.",
+                    "{}. Log the plant making that move (`inlier step-test` plans a test), or "
+                    "leave variables out of density.on.",
                     percent(stalled_share), fmt::join(names, ", ")));
   }
   if (agent.only_imitates) {

@@ -4,6 +4,7 @@
 
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
+#include "inlier/world_model/input_tests.hpp"
 
 namespace inlier {
 namespace {
@@ -85,7 +86,7 @@ void Contest::next_round() {
     // The network needs many rows, and it learns from every one, fresh or not.
     const bool suits = NetworkTrainer::affordable_window(data_, part_) >= 2 &&
                        count_anchors(part_, 1, 1) >= 4 * kShortLog &&
-                       slow_observations(data_).empty();
+                       slow_observations(data_).empty() && !is_ruled_by_a_loop(data_, part_);
     round_ = suits && scout_error(*lstm_->member(0)) > kGoodEnough ? Round::network_scout
                                                                    : Round::completion;
   } else if (round_ == Round::network_scout) {
@@ -110,8 +111,10 @@ bool Contest::is_worth_searching() const {
   const double error = search_->trial().score(search_->rival_errors());
   if (kClearlyBetter * error <= Trial::kNegligible) return false;
   const int window = (network_leads_ ? network_->member(0) : lstm_->member(0))->window();
-  return search_->longest_delay() >= window || data_.spec.observation_size() == 1 ||
-         count_anchors(part_, 1, 1) < kShortLog || (!network_leads_ && error > kPoor);
+  if (search_->longest_delay() >= window) return true;
+  if (is_ruled_by_a_loop(data_, part_)) return false;
+  return data_.spec.observation_size() == 1 || count_anchors(part_, 1, 1) < kShortLog ||
+         (!network_leads_ && error > kPoor);
 }
 
 void Contest::enter_round() {

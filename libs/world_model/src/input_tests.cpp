@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "inlier/loops/identify.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
 #include "inlier/world_model/taps.hpp"
@@ -158,10 +159,18 @@ std::vector<int> find_dead_times(const Dataset& data, const Part& part) {
   return delays;
 }
 
+bool is_ruled_by_a_loop(const Dataset& data, const Part& part) {
+  constexpr std::int64_t kMostRows = 200'000;
+  constexpr double kMostUnexplained = 0.6;
+  return std::ranges::any_of(
+      identify_loops(excerpt(data, part, 1, kMostRows).first),
+      [](const LoggedLoop& loop) { return loop.unexplained < kMostUnexplained; });
+}
+
 bool is_closed_loop(const Dataset& data, const Part& part) {
   constexpr double kClearFeedback = 0.1;  // Roughly the share of the noise that actions betray.
   // Logs that cannot show it are taken to be, which is the safer mistake.
-  if (!has_room(data, part, 0)) return true;
+  if (!has_room(data, part, 0) || is_ruled_by_a_loop(data, part)) return true;
   const Spec& spec = data.spec;
   Regression regression(data, part, 0);
   regression.allow_for(std::vector<int>(spec.width()), -1);
