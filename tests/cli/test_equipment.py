@@ -146,6 +146,14 @@ def test_commands_stay_legal_through_a_hand_over_and_failing_sensors(house_run, 
     inlier("shadow", house_run, tmp_path / "today.csv", "--out", tmp_path / "page.html", status=(0, 3))
 
 
+def test_the_summary_counts_the_starts(house_run):
+    log = pd.read_csv(house_run.parent / "log.csv")
+    started = (log.u > 0) & (log.groupby("episode").u.shift() == 0)
+    starts = json.loads((house_run / "summary.json").read_text())["starts"]["u"]
+    assert starts["logs"] == pytest.approx(100 * started.sum() / (len(log) - 5))
+    assert starts["policy"] <= 100 / 7
+
+
 def test_the_learned_plant_prices_a_start_and_shows_the_coming_prices(house_run):
     env = package.load(house_run, force=True).env()
     (state, _), last, charged = env.reset(seed=1), None, 0

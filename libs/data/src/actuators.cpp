@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <numeric>
 
 #include "inlier/core/statistics.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 using Values = std::vector<double>;
 
-constexpr std::int64_t kMostValues = 200'000;
+constexpr std::int64_t kMostValues = 50'000;
 constexpr double kMuchUsed = 0.05;        // Of the rows, for off.
 constexpr double kStragglers = 0.005;     // Of the running rows: those caught starting or stopping.
 constexpr double kWideBand = 0.1;         // Of the range.
@@ -21,7 +22,11 @@ constexpr std::size_t kLeastRunningValues = 4;
 constexpr int kLeastCrossings = 4;  // One start-up at the head of a log says nothing.
 
 // The shortest number that gives the same float32: 0.1, and not 0.100000001.
-double as_written(double value) { return std::stod(fmt::format("{}", static_cast<float>(value))); }
+double as_written(double value) {
+  const std::string digits = fmt::format("{}", static_cast<float>(value));
+  std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  return value;
+}
 
 Values distinct(Values values) {
   std::ranges::sort(values);
@@ -47,9 +52,9 @@ std::optional<Band> running_band(const Values& values, double off) {
 // An off value beside a wide empty band.
 std::optional<Variable> off_and_range(const Values& values, const Values& levels) {
   const double off = levels.back() == 0 ? 0 : levels.front();
+  if (std::ranges::count(values, off) < kMuchUsed * std::ssize(values)) return std::nullopt;
   const std::optional<Band> running = running_band(values, off);
-  if (!running || std::ranges::count(values, off) < kMuchUsed * std::ssize(values))
-    return std::nullopt;
+  if (!running) return std::nullopt;
   Values steps;
   for (std::size_t i = 1; i < levels.size(); ++i) {
     if (levels[i] > running->low && levels[i - 1] < running->high && levels[i - 1] != off &&

@@ -6,6 +6,7 @@
 #include "inlier/export/torchscript.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/train/metrics_files.hpp"
+#include "switch_counts.hpp"
 
 namespace inlier {
 namespace {
@@ -182,6 +183,7 @@ void RunWriter::write_curves(const Metrics& more) const {
 
 Json RunWriter::finish() {
   stages.lap("score");
+  show_starts(report, summary);
   summary["verdict"] = report.verdict;
   summary["notes"] = report.notes;
   summary["seconds"].update(stages.seconds());
