@@ -117,7 +117,9 @@ class RandomEpisode:
         states, rewards = [lane.reset(seed)], []
         while True:
             low, high = lane.actions.low.ravel(), lane.actions.high.ravel()
-            action = rng.integers(low, high, endpoint=True) if lane.discrete else rng.uniform(low, high)
+            action = (
+                rng.integers(low, high, endpoint=True) if lane.discrete else rng.uniform(low, high)
+            )
             state, reward, terminated, truncated = lane.step(action.tolist())
             states.append(state)
             rewards.append(reward)
@@ -182,7 +184,9 @@ class GymnasiumPlant:
 
     def hosted(self, abandoned: threading.Event | None) -> _native.HostedPlant:
         lanes = Lanes(lambda: Lane(self._make(), self._most_steps), abandoned)
-        return _native.HostedPlant(self._observations, self._actions, self._whole, lanes.reset, lanes.step)
+        return _native.HostedPlant(
+            self._observations, self._actions, self._whole, lanes.reset, lanes.step
+        )
 
 
 class Lanes:
@@ -217,7 +221,9 @@ def _spanned(space: Any) -> Box:
         return Box(0, 1, space.shape, np.int8)
     counts = np.asarray(space.n if isinstance(space, Discrete) else space.nvec, np.int64)
     if counts.max(initial=0) > MOST_LEVELS:
-        raise InputError(f"env: an action has {counts.max()} levels, and the limit is {MOST_LEVELS}.")
+        raise InputError(
+            f"env: an action has {counts.max()} levels, and the limit is {MOST_LEVELS}."
+        )
     low = np.asarray(space.start, np.int64)
     return Box(low, np.asarray(low + counts - 1), counts.shape, space.dtype.type)
 

@@ -33,7 +33,9 @@ def held(values):
 def config_for(folder, log, action=None, **data):
     log.to_csv(folder / "log.csv", index=False)
     columns = {"observations": ["x"], "actions": [{"name": "u"} | (action or {})]}
-    return write_config(folder, {"data": {"files": ["log.csv"]} | columns | data, "reward": "-abs(x - 0.5)"})
+    return write_config(
+        folder, {"data": {"files": ["log.csv"]} | columns | data, "reward": "-abs(x - 0.5)"}
+    )
 
 
 def checked(config):
@@ -103,7 +105,9 @@ def test_a_clock_follows_the_plants_zone_through_a_change_to_summer_time(tmp_pat
     times = pd.date_range("2024-03-27", periods=ROWS, freq="10min", tz="UTC")
     log = tank(held(rng.uniform(size=200)), rng).assign(time=times)
     clocks = [{"name": "hour", "clock": "day"}, {"name": "week", "clock": "week"}]
-    columns = checked(config_for(tmp_path, log, disturbances=clocks, zone="Europe/Berlin"))["columns"]
+    columns = checked(config_for(tmp_path, log, disturbances=clocks, zone="Europe/Berlin"))[
+        "columns"
+    ]
     local = times.tz_convert("Europe/Berlin")
     hours = np.array(local.hour + local.minute / 60)
     assert columns["hour"]["mean"] == pytest.approx(hours.mean())
@@ -132,18 +136,24 @@ def test_commands_stay_legal_through_a_hand_over_and_failing_sensors(house_run, 
     start = np.flatnonzero((log.u > 0) & (log.u.shift() == 0))[2]
     log[: start + 1].to_csv(tmp_path / "recent.csv", index=False)
     inputs = package.load(house_run, force=True).policy.inputs
-    assert inputs == ["Ti", "Tb", "To", "occupied", "price"] + [f"price_ahead_{k}" for k in range(1, 8)]
+    assert inputs == ["Ti", "Tb", "To", "occupied", "price"] + [
+        f"price_ahead_{k}" for k in range(1, 8)
+    ]
     readings = log[start + 1 :][inputs]
     readings = readings.mask(np.random.default_rng(1).uniform(size=readings.shape) < 0.03)
     lines = readings.to_csv(index=False, na_rep="nan")
-    printed = inlier("act", house_run, "--force", "--hand-over", tmp_path / "recent.csv", input=lines)
+    printed = inlier(
+        "act", house_run, "--force", "--hand-over", tmp_path / "recent.csv", input=lines
+    )
     speeds = np.r_[log.u[start], np.loadtxt(printed.stdout.splitlines(), delimiter=",")[:, 0]]
     assert ((speeds == 0) | ((speeds >= 30) & (speeds <= 100))).all()
     assert np.abs(np.diff(speeds)).max() <= 40
     spells = run_lengths(speeds > 0)
     assert spells
     assert all(steps >= (4 if on else 3) for on, steps in spells)
-    inlier("shadow", house_run, tmp_path / "today.csv", "--out", tmp_path / "page.html", status=(0, 3))
+    inlier(
+        "shadow", house_run, tmp_path / "today.csv", "--out", tmp_path / "page.html", status=(0, 3)
+    )
 
 
 def test_the_summary_counts_the_starts(house_run):
@@ -194,7 +204,11 @@ def test_bc_takes_the_likeliest_level_where_least_squares_would_take_one_between
     rng = np.random.default_rng(8)
     log = tank(rng.choice([0, 1, 2], 3000, p=[0.35, 0.05, 0.6]), rng)
     config = config_for(tmp_path, log, {"levels": [0, 1, 2]})
-    run(config, tmp_path / "run", TINY | {"agent": {"kind": "bc"}, "polish.updates": 0, "dynamics.window": 1})
+    run(
+        config,
+        tmp_path / "run",
+        TINY | {"agent": {"kind": "bc"}, "polish.updates": 0, "dynamics.window": 1},
+    )
     policy = package.load(tmp_path / "run", force=True).policy
     assert (policy(log[["x"]].to_numpy()) == 2).mean() > 0.95
 
@@ -216,7 +230,9 @@ def test_the_wet_well_beats_its_float_switches_within_its_limits(seed, tmp_path)
     floats = equipment.float_switches(ours, 2.4, 2.9)
     returns = [200 * equipment.wet_well_rewards(rows).mean() for rows in (ours, floats)]
     starts = [starts_an_hour(rows[["P1", "P2"]].to_numpy(), 60) for rows in (ours, floats)]
-    beyond = [1 - rows.L.between(0.5, 3.2).mean() for rows in (ours, pd.read_csv(tmp_path / "log.csv"))]
+    beyond = [
+        1 - rows.L.between(0.5, 3.2).mean() for rows in (ours, pd.read_csv(tmp_path / "log.csv"))
+    ]
     print(f"policy and floats: {returns=}, {starts=}; policy and logs: {beyond=}")
     assert ours[["P1", "P2"]].isin([0, 1]).all(axis=None)
     assert returns[0] > returns[1]
@@ -229,7 +245,9 @@ def test_the_wet_well_beats_its_float_switches_within_its_limits(seed, tmp_path)
 def test_the_heat_pump_saves_on_a_moving_tariff(seed, tmp_path):
     plant = {"kind": "heat-pump", "tariff": "moving"}
     ours = under_its_policy(tmp_path, plant, seed, 20, 2688, ahead={"price": 96})
-    theirs = logged(tmp_path / "logs.csv", plant | {"steps": 2688, "ahead": {"price": 96}}, 1, 100 + seed)
+    theirs = logged(
+        tmp_path / "logs.csv", plant | {"steps": 2688, "ahead": {"price": 96}}, 1, 100 + seed
+    )
     policy, logs = (
         equipment.house_return(rows, lambda step, *_, rows=rows: rows.u[step])
         for rows in (ours, theirs)

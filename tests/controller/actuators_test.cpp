@@ -12,11 +12,10 @@ namespace {
 using Commands = std::vector<float>;
 
 Variable random_actuator(Rng& rng) {
-  const std::vector kinds = {Variable::with_levels("u", {0, 1}),
-                             Variable::with_levels("u", {0, 0.1, 0.2, 0.3, 0.4}),
-                             Variable::with_levels("u", {-1, 0, 1}),
-                             Variable::off_or_between("u", 0, 0.3, 1),
-                             Variable::off_or_between("u", 0, -1, -0.4)};
+  const std::vector kinds = {
+      Variable::with_levels("u", {0, 1}), Variable::with_levels("u", {0, 0.1, 0.2, 0.3, 0.4}),
+      Variable::with_levels("u", {-1, 0, 1}), Variable::off_or_between("u", 0, 0.3, 1),
+      Variable::off_or_between("u", 0, -1, -0.4)};
   Variable action = kinds[rng.index(std::ssize(kinds))];
   action.min_on = static_cast<int>(rng.index(6));
   action.min_off = static_cast<int>(rng.index(6));

@@ -13,7 +13,7 @@ from scipy.ndimage import map_coordinates
 
 from tests.support.program import inlier, write_config
 
-type Floats = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 TASKS: dict[str, dict[str, Any]] = {
     "wet-well": {
@@ -37,7 +37,9 @@ TASKS: dict[str, dict[str, Any]] = {
 
 
 def logged(file: Path, plant: dict[str, Any], episodes: int, seed: int, *more: Any) -> pd.DataFrame:
-    inlier("collect", json.dumps(plant), "--episodes", episodes, "--seed", seed, "--out", file, *more)
+    inlier(
+        "collect", json.dumps(plant), "--episodes", episodes, "--seed", seed, "--out", file, *more
+    )
     return pd.read_csv(file)
 
 
@@ -50,7 +52,10 @@ def configured(folder: Path, kind: str, episodes: int, seed: int = 1, **options:
 
 def starts_an_hour(commands: Floats, steps_an_hour: float) -> float:
     """commands: [steps, actuators]"""
-    return float((np.diff((commands > 0).astype(int), axis=0) > 0).sum() / len(commands)) * steps_an_hour
+    return (
+        float((np.diff((commands > 0).astype(int), axis=0) > 0).sum() / len(commands))
+        * steps_an_hour
+    )
 
 
 def run_lengths(running: NDArray[np.bool_]) -> list[tuple[bool, int]]:
@@ -80,7 +85,9 @@ def house_step(room: Any, buffer: Any, walls: Any, speed: Any, now: Any) -> tupl
     """The next room, buffer and walls, and the reward."""
     cop = np.clip(0.45 * (buffer + 278) / np.maximum(buffer - now.To + 10, 1), 1.5, 5.5)
     heat = 0.3 * (buffer - room)
-    gained = heat + 1.2 * (walls - room) - 0.2 * (room - now.To) + 0.004 * now.sun + 0.3 * now.occupied
+    gained = (
+        heat + 1.2 * (walls - room) - 0.2 * (room - now.To) + 0.004 * now.sun + 0.3 * now.occupied
+    )
     discomfort = np.maximum(np.maximum(17 + 3 * now.occupied - room, room - 23.5), 0)
     return (
         room + gained / 8,
@@ -103,7 +110,9 @@ def house_return(episode: pd.DataFrame, control: Callable[..., Any]) -> Any:
 def tuned_heating_curve(episode: pd.DataFrame) -> float:
     """The best of 4,000 curves that also rise while power is cheap, and fall while it is dear."""
     low, high = [24, 0, 0, 0, 0, 0.5, 30], [40, 1.2, 12, 20, 20, 5, 100]
-    base, slope, gain, boost, cut, band, speed = np.random.default_rng(0).uniform(low, high, (4000, 7)).T
+    base, slope, gain, boost, cut, band, speed = (
+        np.random.default_rng(0).uniform(low, high, (4000, 7)).T
+    )
     run = np.zeros(len(base))
 
     def control(_step: int, room: Any, buffer: Any, _walls: Any, now: Any) -> Any:

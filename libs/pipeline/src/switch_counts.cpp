@@ -40,9 +40,9 @@ void show_starts(RunReport& report, Json& summary) {
     const double ours = steps * starts_a_step(Actuator(action), column, paths);
     const double logged = steps * starts_a_step(Actuator(action), column, episodes);
     summary["starts"][action.name] = {{"per", period}, {"policy", ours}, {"logs", logged}};
-    report.notes.push_back(
-        fmt::format("Starts of {} per {}: {} under the policy in the world model, and {} in the logs.",
-                    action.name, period, report::number(ours), report::number(logged)));
+    report.notes.push_back(fmt::format(
+        "Starts of {} per {}: {} under the policy in the world model, and {} in the logs.",
+        action.name, period, report::number(ours), report::number(logged)));
   }
 }
 

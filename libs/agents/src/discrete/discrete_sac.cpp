@@ -74,8 +74,10 @@ DiscreteSac::DiscreteSac(const Sac::Options& options, const Problem& problem, Rn
     : options_(completed(options, problem)),
       discount_(static_cast<float>(problem.discount)),
       choices_(problem),
-      experience_(softened(problem), *options_.lanes, options_.replay, rng.fork("environment"), coding()),
-      baseline_(problem, std::min<double>(options_.replay, *options_.updates * *options_.steps_per_update)),
+      experience_(softened(problem), *options_.lanes, options_.replay, rng.fork("environment"),
+                  coding()),
+      baseline_(problem,
+                std::min<double>(options_.replay, *options_.updates * *options_.steps_per_update)),
       networks_(choices_, options_.hidden, options_.temperature, options_.batch,
                 rng.fork("weights")),
       policy_(choices_, {networks_.actor_shape, networks_.actor.values.data()},
@@ -109,14 +111,15 @@ void DiscreteSac::step(Metrics& metrics) {
   experience_.sample(rng_, batch_);
   batch_.reward() -= baseline_.of(batch_);
   const double entropy = std::lerp(options_.entropy, options_.final_entropy, share_done());
-  const SacLosses losses = networks_.update(
-      batch_,
-      {.rate = kernels::cosine_rate(kShareOfRate * options_.rate, share_done(), options_.final_rate),
-       .discount = discount_,
-       .tau = static_cast<float>(options_.tau),
-       .option_temperature = option_temperature(),
-       .target_entropy = static_cast<float>(entropy * choices_.amounts())},
-      rng_);
+  const SacLosses losses =
+      networks_.update(batch_,
+                       {.rate = kernels::cosine_rate(kShareOfRate * options_.rate, share_done(),
+                                                     options_.final_rate),
+                        .discount = discount_,
+                        .tau = static_cast<float>(options_.tau),
+                        .option_temperature = option_temperature(),
+                        .target_entropy = static_cast<float>(entropy * choices_.amounts())},
+                       rng_);
   baseline_.learn(networks_.errors());
   ++updates_;
   metrics.add("train/critic_loss", losses.critic);

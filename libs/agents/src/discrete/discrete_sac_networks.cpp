@@ -119,7 +119,8 @@ void DiscreteSacNetworks::draw(ConstRows features, float option_temperature, dou
   choices.leftCols(choices_.amounts()) = look.inputs.rightCols(choices_.amounts());
   for (int i = 0; i < features.rows(); ++i) {
     for (float& amount : choices.row(i).head(choices_.amounts())) {
-      if (rng.uniform() < kAmountsAtRandom * at_random) amount = static_cast<float>(rng.uniform(-1, 1));
+      if (rng.uniform() < kAmountsAtRandom * at_random)
+        amount = static_cast<float>(rng.uniform(-1, 1));
     }
     int place = choices_.amounts();
     for (const auto& [first, count] : choices_.groups()) {

@@ -5,7 +5,8 @@
 namespace inlier {
 namespace {
 
-// A step that is seldom met would have its whole error explained away, so one value then serves all.
+// A step that is seldom met would have its whole error explained away, so one value then serves
+// all.
 constexpr double kLeastVisits = 12;
 constexpr std::int64_t kPlacesForARow = 16;
 constexpr float kRate = 0.1F;
