@@ -50,6 +50,7 @@ def house_run(tmp_path_factory):
         "data.actions": [compressor],
         "limits": {"Ti": {"min": "17 + 2.5*occupied"}},
         "reward": "-price*u/100 - 0.05*(u > 0 && last_u == 0)",
+        "dynamics.kind": "lstm",
         "dynamics.window": 2,
         "agent.hidden": [16],
         "polish.updates": 0,

@@ -172,6 +172,7 @@ void narrow_to_bands(Variable& action, const Variable& discrete, const VariableO
 
 std::string described(const Variable& action) {
   std::vector<std::string> parts;
+  parts.reserve(action.bands.size());
   for (const auto& [low, high] : action.bands)
     parts.push_back(low < high ? fmt::format("{:.6g} to {:.6g}", low, high)
                                : fmt::format("{:.6g}", low));

@@ -66,7 +66,9 @@ std::string described(const Nameplate::Signal& signal) {
   std::string text = shown(signal.min) + " to " + shown(signal.max);
   for (std::size_t i = 0; i < signal.bands.size(); ++i) {
     const auto [low, high] = signal.bands[i];
-    text = (i == 0 ? "" : text + " or ") + shown(low) + (low < high ? " to " + shown(high) : "");
+    if (i == 0) text.clear();
+    text += (i == 0 ? "" : " or ") + shown(low);
+    if (low < high) text += " to " + shown(high);
   }
   if (!signal.unit.empty()) text += " " + one_line(signal.unit);
   if (signal.valid)
