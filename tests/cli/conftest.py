@@ -53,7 +53,6 @@ def house_run(tmp_path_factory):
         "dynamics.kind": "lstm",
         "dynamics.window": 2,
         "agent.hidden": [16],
-        "polish.updates": 0,
         "agent.warmup": 2000,
     }
     run(configured(folder, "heat-pump", 5), folder / "run", TINY | settings)

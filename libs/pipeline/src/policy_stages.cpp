@@ -200,6 +200,7 @@ Polish::Options PolicyStages::polish_options() const {
     options.steps = std::max(*options.steps, steps_past_dead_time(models_));
   if (!config_.polish.updates)
     options.updates = suits ? polish_updates(models_, *options.steps) : 0;
+  if (problem_.spec.has_discrete_action()) options.updates = 0;
   writer_.record_choices(
       "polish",
       {{"updates", *options.updates}, {"rate", *options.rate}, {"steps", *options.steps}});
