@@ -128,6 +128,8 @@ def test_minaris_declared_levels_count_although_three_values_alone_would_not(tmp
     (tmp_path / "config.json").write_text(inlier("init", tmp_path / "set").stdout)
     columns = checked(tmp_path / "config.json")["columns"]
     assert [columns[f"actions_{j}"]["levels"] for j in (0, 1)] == [[-1, 0, 1], [0, 1, 2, 3]]
+    (folder / "metadata.json").write_text("{")
+    assert "action space cannot be read" in "".join(checked(tmp_path / "config.json")["notes"])
 
 
 def test_commands_stay_legal_through_a_hand_over_and_failing_sensors(house_run, tmp_path):

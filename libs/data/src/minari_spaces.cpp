@@ -59,13 +59,20 @@ void read_minari_spaces(const fs::path& path, Source& source) {
     if (std::error_code error; fs::file_size(file, error) > kMostJsonBytes || error) continue;
     try {
       const Json metadata = parse_json(read_file(file), file.string());
-      const std::vector<Levels> levels =
-          levels_in(parse_json(metadata.at("action_space").get<std::string>(), ""), columns.size());
+      if (!metadata.contains("action_space")) return;
+      const std::string space = metadata["action_space"];
+      if (space.find("Infinity") != std::string::npos) return;  // A Box's bound, and no JSON.
+      const std::vector<Levels> levels = levels_in(parse_json(space, ""), columns.size());
       for (std::size_t i = 0; levels.size() == columns.size() && i < levels.size(); ++i)
         source.levels[columns[i]] = levels[i];
     } catch (const std::exception&) {
-      // Such as a Box with open bounds, which is no JSON. The logged values then decide.
-      source.levels.clear();
+      source.read = [read = source.read, name = file.string()](std::span<const Request> requests) {
+        Cells cells = read(requests);
+        cells.notes.push_back(name +
+                              ": its action space cannot be read, so the logged values decide which "
+                              "actions are discrete. Give any others their \"levels\".");
+        return cells;
+      };
     }
     return;
   }
