@@ -34,7 +34,12 @@ def config_for(folder, log, action=None, **data):
     log.to_csv(folder / "log.csv", index=False)
     columns = {"observations": ["x"], "actions": [{"name": "u"} | (action or {})]}
     return write_config(
-        folder, {"data": {"files": ["log.csv"]} | columns | data, "reward": "-abs(x - 0.5)", "dynamics": {"kind": "lstm"}}
+        folder,
+        {
+            "data": {"files": ["log.csv"]} | columns | data,
+            "reward": "-abs(x - 0.5)",
+            "dynamics": {"kind": "lstm"},
+        },
     )
 
 

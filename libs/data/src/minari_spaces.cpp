@@ -68,9 +68,10 @@ void read_minari_spaces(const fs::path& path, Source& source) {
     } catch (const std::exception&) {
       source.read = [read = source.read, name = file.string()](std::span<const Request> requests) {
         Cells cells = read(requests);
-        cells.notes.push_back(name +
-                              ": its action space cannot be read, so the logged values decide which "
-                              "actions are discrete. Give any others their \"levels\".");
+        cells.notes.push_back(
+            name +
+            ": its action space cannot be read, so the logged values decide which "
+            "actions are discrete. Give any others their \"levels\".");
         return cells;
       };
     }
