@@ -17,7 +17,7 @@ from inlier.notebook import ProgressPanel, in_notebook
 from inlier.runs import Run
 
 Device = Literal["cpu", "cuda"]
-Stage = Literal["dynamics", "density", "outcomes", "clone", "agent", "polish"]
+Stage = Literal["dynamics", "density", "outcomes", "clone", "ladder", "agent", "polish", "loops"]
 
 MOST_THREADS = 1024
 DEFAULT_THREADS = min(len(os.sched_getaffinity(0)), 8)

@@ -144,7 +144,7 @@ def test_chromium_shows_the_verdict_first_and_then_the_plots(paper_run, tmp_path
     page = subprocess.check_output(
         [*browser, "--dump-dom", (paper_run / "report.html").as_uri()], text=True, timeout=120
     )
-    assert page.index("The policy beats a clone") < page.index("<svg")
+    assert page.index("The policy beats the logged") < page.index("<svg")
     assert page.count("<svg") >= 8
     assert "density.bandwidth" in page
     assert not any(word in page for word in ("<script", " src=", "<link"))

@@ -26,7 +26,7 @@ AGENTS = {
     "td3-bc": {"agent": {"kind": "td3-bc", "updates": 3000}},
     "mpc": {"agent": {"kind": "mpc", "decisions": 300}},
 }
-STAGES = ["dynamics", "density", "outcomes", "clone", "agent", "polish", "score"]
+STAGES = ["dynamics", "density", "outcomes", "clone", "ladder", "agent", "polish", "score"]
 # These show no progress, so they begin with the last line of the stage before.
 SILENT = {"density": "dynamics", "outcomes": "density", "score": "polish"}
 

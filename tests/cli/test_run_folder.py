@@ -33,9 +33,10 @@ def test_threads_change_no_byte(small_config, small_run, tmp_path):
 
 def test_only_the_stages_whose_inputs_changed_are_redone(small_config, small_run, copy):
     command = ["run", small_config, "--out", copy, *as_options(SMALL)]
-    assert reused(*command) == {"dynamics", "density", "clone", "agent", "polish"}
+    stages = {"dynamics", "density", "clone", "ladder", "agent", "polish"}
+    assert reused(*command) == stages
     assert not (copy / "earlier").exists()
-    assert reused(*command, "--redo", "clone") == {"dynamics", "density", "agent", "polish"}
+    assert reused(*command, "--redo", "clone") == stages - {"clone"}
     assert reused(*command, "--set", "reward=-theta^2") == {"dynamics", "density", "clone"}
     assert contents(copy / "earlier/1") == contents(small_run) != contents(copy)
 

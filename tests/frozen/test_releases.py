@@ -24,7 +24,7 @@ def folder(request, tmp_path):
 
 
 def resume(folder):
-    return ["run", folder / "config.json", "--out", folder / "run"]
+    return ["run", folder / "config.json", "--out", folder / "run", "--set=trust=1"]
 
 
 def assert_serves_as_it_did(folder, failed_readings=True):
@@ -46,11 +46,11 @@ def assert_serves_as_it_did(folder, failed_readings=True):
 
 
 @pytest.mark.parametrize("folder", FROZEN, indirect=True, ids=lambda path: path.name)
-def test_a_frozen_run_opens_whole_and_resumes_without_training(folder):
+def test_a_frozen_run_opens_whole_and_resumes_with_its_own_policy(folder):
     assert_serves_as_it_did(folder)
     stages = {stage.name for stage in (folder / "run/checkpoints").iterdir()}
     weights = load_file(folder / "run/policy.safetensors")
-    assert reused(*resume(folder)) == stages
+    assert reused(*resume(folder)) >= stages - {"clone"}  # It is now the ladder's first rung.
     assert_serves_as_it_did(folder, failed_readings=False)
     resumed = load_file(folder / "run/policy.safetensors")
     for name in weights:

@@ -209,24 +209,20 @@ Polish::Options PolicyStages::polish_options() const {
 
 void PolicyStages::climb(Candidates& candidates) const {
   Polish::Options options = polish_options();
-  std::optional<Score> ladders;
+  std::optional<double> to_beat;
   if (options.updates > 0 && config_.agent.traits.refinable && has_slopes(models_)) {
     const std::vector<graph::Graph> rungs = ladder(candidates.all.front().policy, options);
     for (std::size_t i = 0; i < rungs.size(); ++i)
       candidates.all.push_back({Ladder::kRungs[i].trust, rungs[i]});
-    ladders = validated(rungs.back());
+    // A critic finds a manoeuvre that no slope leads to, and finds it early. Where there is none,
+    // the ladder is ahead for a fraction of the work.
+    if (config_.resolved["agent"].value("updates", Json()).is_null())
+      to_beat = validated(Controller::around(rungs.back(), problem_.spec)).reward;
   }
-  // A critic finds a manoeuvre that no slope leads to, and finds it early. Where there is none, the
-  // ladder is ahead for a fraction of the work.
-  const bool races = ladders && config_.resolved["agent"].value("updates", Json()).is_null();
-  Trained agent = writer_.train_agent(inputs_, problem_, selection(),
-                                      races ? std::optional(ladders->reward) : std::nullopt);
-  if (ladders) {
-    const Score agents = validated(agent.policy);
-    if (ladders->reward - ladders->penalty > agents.reward - agents.penalty) {
-      agent.policy = candidates.all.back().policy;
-      options.updates = std::max(2 * *options.updates / kRungsInAPolish, 1);
-    }
+  Trained agent = writer_.train_agent(inputs_, problem_, selection(), to_beat);
+  if (agent.given_up) {
+    agent.policy = candidates.all.back().policy;
+    options.updates = std::max(2 * *options.updates / kRungsInAPolish, 1);
   }
   if (options.updates > 0) polish(agent, options);
   candidates.all.push_back({1, std::move(agent.policy)});
@@ -247,10 +243,6 @@ std::vector<graph::Graph> PolicyStages::ladder(const graph::Graph& clone,
     rungs.policies = learner.policies();
   });
   return rungs.policies;
-}
-
-Score PolicyStages::validated(const graph::Graph& policy) const {
-  return validated(Controller::around(policy, problem_.spec));
 }
 
 Score PolicyStages::validated(Controller controller) const {

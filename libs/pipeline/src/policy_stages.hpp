@@ -34,7 +34,6 @@ class PolicyStages {
   [[nodiscard]] double trim_for(const Candidate& chosen, const Safeguards& safeguards) const;
   [[nodiscard]] std::vector<graph::Graph> ladder(const graph::Graph& clone,
                                                  Polish::Options options) const;
-  [[nodiscard]] Score validated(const graph::Graph& policy) const;
   [[nodiscard]] Score validated(Controller controller) const;
   void polish(Trained& agent, const Polish::Options& options) const;
 

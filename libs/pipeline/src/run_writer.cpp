@@ -60,6 +60,7 @@ void Trained::checkpoint(Checkpoint& keep) {
   keep("metrics", metrics);
   keep("unit", unit);
   keep("choices", choices);
+  if (given_up || keep.has("given_up")) keep("given_up", given_up);
 }
 
 std::string reason_for(const std::string& key) {
@@ -119,10 +120,9 @@ RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesy
 Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestPolicy best,
                                std::optional<double> to_beat) {
   Trained trained{.width = problem.spec.width()};
-  Json all_inputs = with_code({inputs, config_.resolved["agent"], config_.discount, config_.seed},
+  const Json all_inputs = with_code({inputs, config_.resolved["agent"], config_.discount, config_.seed},
                               config_.agent.built_in);
-  if (to_beat) all_inputs.push_back(*to_beat);
-  stages.run("agent", all_inputs, trained, [&](TrainOptions options) {
+  const auto compute = [&](TrainOptions options) {
     const std::unique_ptr<Agent> agent =
         config_.agent.make(problem, Rng(config_.seed).fork("agent"));
     const auto is_bounded = [](const Variable& action) { return action.max_change > 0; };
@@ -141,8 +141,10 @@ Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestP
     };
     Metrics metrics = train(raced, options);
     trained = {best.policy(), std::move(metrics), std::string(agent->progress().unit),
-               agent->choices().dump(), trained.width};
-  });
+               raced.given_up ? "{}" : agent->choices().dump(), raced.given_up, trained.width};
+  };
+  stages.run("agent", all_inputs, trained, compute);
+  if (trained.given_up && !to_beat) stages.run("agent", {all_inputs, "whole"}, trained, compute);
   record_choices("agent", Json::parse(trained.choices));
   record_curves(trained.metrics);
   report.step_unit = trained.unit;
