@@ -40,6 +40,18 @@ std::vector<Example> examples_in(const Problem& problem, Rng rng) {
   return examples;
 }
 
+// Whether the newest state alone gives the actions. History could then only mislead.
+bool follows_from(const Matrix& states, const Matrix& actions, Rng rng) {
+  constexpr std::int64_t kUpdates = 1500;
+  constexpr float kNear = 0.1F;  // Half ranges.
+  constexpr double kNearlyAll = 0.97;
+  const kernels::Mlp mlp(static_cast<int>(states.cols()), std::array{48, 48}, static_cast<int>(actions.cols()));
+  nn::Regression pilot(mlp, states, actions, nn::Regression::Link::tanh, kUpdates, rng);
+  Metrics unused;
+  for (std::int64_t update = 0; update < kUpdates; ++update) pilot.step(unused);
+  return pilot.share_within(kNear) >= kNearlyAll;
+}
+
 nn::Regression imitation(const Clone::Options& options, const Problem& problem, Features& features,
                          const kernels::Mlp& mlp, Rng rng) {
   if (!problem.logs)
@@ -58,12 +70,13 @@ nn::Regression imitation(const Clone::Options& options, const Problem& problem, 
       actions(i, j) = scale.to_unit(j, logs.rows(row, problem.spec.state_size() + j));
     }
   }
-  return {mlp,
-          std::move(inputs),
-          std::move(actions),
-          nn::Regression::Link::tanh_with_strays,
-          options.updates.value_or(nn::Regression::updates_for(std::ssize(examples))),
-          rng};
+  const int state = Encoder(problem.spec).state_size();
+  const bool memoryless = problem.window > 1 && follows_from(inputs.leftCols(state), actions, rng.fork("pilot"));
+  nn::Regression regression(
+      mlp, std::move(inputs), std::move(actions), nn::Regression::Link::tanh_with_strays,
+      options.updates.value_or(nn::Regression::updates_for(std::ssize(examples))), rng);
+  if (memoryless) regression.keep_inputs(state);
+  return regression;
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ Regression::Regression(const kernels::Mlp& mlp, Matrix inputs, Matrix targets, L
     : inputs_(std::move(inputs)),
       targets_(std::move(targets)),
       link_(link),
+      first_weights_(mlp.hidden.front().weights),
       weights_(mlp.size),
       pass_(mlp, kBatch),
       transposed_(pass_.make_transposed()),
@@ -79,6 +80,30 @@ void Regression::step(Metrics& metrics) {
                         [&](int first, int last) { weights_.apply(first, last); });
   ++done_;
   metrics.add("train/squared_error", errors.array().square().mean());
+}
+
+void Regression::keep_inputs(int count) {
+  inputs_.rightCols(inputs_.cols() - count).setZero();
+  std::fill(first_weights_.in(weights_.values.data()).row(count),
+            weights_.values.data() + first_weights_.end(), 0);
+}
+
+double Regression::share_within(float reach) {
+  constexpr int kBatches = 16;
+  int within = 0;
+  for (int batch = 0; batch < kBatches; ++batch) {
+    std::array<std::int64_t, kBatch> drawn{};
+    std::ranges::generate(drawn, [&] { return rng_.index(inputs_.rows()); });
+    batch_ = inputs_(drawn, Eigen::placeholders::all);
+    pass_.forward(weights_.values.data(), kernels::view_of(batch_), {0, kBatch});
+    for (int i = 0; i < kBatch; ++i) {
+      bool near = true;
+      for (int j = 0; j < targets_.cols(); ++j)
+        near = near && std::abs(apply(link_, pass_.outputs().row(j)[i]) - targets_(drawn[i], j)) < reach;
+      within += near ? 1 : 0;
+    }
+  }
+  return static_cast<double>(within) / (kBatches * kBatch);
 }
 
 void Regression::checkpoint(Checkpoint& keep) {

@@ -47,6 +47,11 @@ class Regression final : public Learner {
     targets_ = targets;
   }
 
+  /// From now on the network reads only the first `count` inputs.
+  void keep_inputs(int count);
+  /// The share of some of the rows at which every output is within `reach` of its target.
+  [[nodiscard]] double share_within(float reach);
+
   [[nodiscard]] const kernels::Buffer& parameters() const { return weights_.values; }
   static float apply(Link link, float output);
 
@@ -54,6 +59,7 @@ class Regression final : public Learner {
   Matrix inputs_;
   Matrix targets_;
   Link link_;
+  kernels::Block first_weights_;
   kernels::Parameters weights_;
   kernels::MlpPass pass_;
   kernels::MlpPass::Transposed transposed_;
