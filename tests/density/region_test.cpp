@@ -246,6 +246,24 @@ TEST(Region, InManyDimensionsItTellsHeldOutRowsFromShuffledOnes) {
   }
 }
 
+TEST(Region, InManyDimensionsItCatchesAShiftInOneColumn) {
+  Rng rng(5);
+  Matrix rows = normal_rows(4000, 12, rng);
+  for (float& value : rows.col(3)) value = static_cast<float>(rng.uniform(-1, 1));
+  const Region region = fitted(kDefaults, logs_of(rows));
+  Matrix shifted = rows.topRows(200);
+  shifted.col(3).setConstant(1.2F);
+  EXPECT_EQ(Measured(region, shifted).share_outside(), 1);
+}
+
+TEST(Region, InManyDimensionsItKeepsTheOpeningOfEveryEpisode) {
+  constexpr int kSteps = 2000;
+  Matrix rows = normal_rows(16 * kSteps, 5, Rng(6));
+  for (int row = 0; row < rows.rows(); row += kSteps) rows.row(row).array() = 6 + 0.1F * rows.row(row).array();
+  const Region region = fitted(kDefaults, logs_of(rows, kSteps));
+  EXPECT_EQ(Measured(region, Matrix::Constant(1, 5, 6)).share_outside(), 0);
+}
+
 TEST(Region, SeesTheNamedColumnsAndRefusesOthers) {
   Dataset data = logs_of(trajectories(1000, 5, Rng(1)));
   data.spec.disturbances = {{.name = "weather"}};

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "box.hpp"
 #include "cover_map.hpp"
 #include "inlier/core/error.hpp"
 #include "inlier/core/statistics.hpp"
@@ -63,6 +64,7 @@ std::vector<std::int64_t> draw(std::int64_t rows, std::int64_t count, Rng rng) {
 std::vector<std::int64_t> opening_rows(const Dataset& data, const Part& part, std::size_t rows,
                                        Rng rng) {
   constexpr std::size_t kLeastEpisodes = 8;
+  constexpr double kFirstRows = 4;  // These count alike, since a very first row is often a fault.
   Part openings;
   std::ranges::copy_if(part, std::back_inserter(openings), [&](const Stretch& stretch) {
     return data.episode_of(stretch.begin).begin == stretch.begin;
@@ -70,9 +72,9 @@ std::vector<std::int64_t> opening_rows(const Dataset& data, const Part& part, st
   std::vector<std::int64_t> drawn(openings.size() < kLeastEpisodes ? 0 : rows / 4);
   for (std::int64_t& row : drawn) {
     const Stretch& stretch = openings[rng.index(std::ssize(openings))];
-    const double age =
-        std::pow(static_cast<double>(stretch.end - stretch.begin + 1), rng.uniform());
-    row = std::min(stretch.begin + static_cast<std::int64_t>(age) - 1, stretch.end - 1);
+    const double rise = 1 + static_cast<double>(stretch.end - stretch.begin) / kFirstRows;
+    const auto age = static_cast<std::int64_t>(kFirstRows * (std::pow(rise, rng.uniform()) - 1));
+    row = std::min(stretch.begin + age, stretch.end - 1);
   }
   return drawn;
 }
@@ -121,48 +123,6 @@ class Levels {
   std::vector<double> fitted_;
   std::vector<double> held_out_;
   double most_drop_;  ///< Nats: twice what parts two typical whitened points, and a few more.
-};
-
-// The logged range of each column. Among many columns, a shift in one hardly lowers the density.
-struct Box {
-  static constexpr float kSlack = 0.1F;      // Deviations beyond the logs that are still inside.
-  static constexpr float kBandwidth = 0.1F;  // Likewise, for a unit of depth.
-
-  void fit(const Dataset& data, const Part& part, const std::vector<int>& columns) {
-    low.assign(data.spec.state_size(), std::numeric_limits<float>::lowest());
-    high.assign(low.size(), std::numeric_limits<float>::max());
-    unit.assign(low.size(), 1);
-    const std::vector<std::int64_t> rows = anchors(part, 1, 0);
-    for (const int j : columns) {
-      if (data.spec.column(j).angle) continue;
-      const auto deviation = static_cast<float>(data.spec.column(j).deviation);
-      low[j] = data.rows(rows, j).minCoeff() - kSlack * deviation;
-      high[j] = data.rows(rows, j).maxCoeff() + kSlack * deviation;
-      unit[j] = kBandwidth * deviation;
-    }
-  }
-
-  [[nodiscard]] Standing joined_to(Standing standing, std::span<const float> state) const {
-    constexpr double kDeepest = 1e15;
-    double squares = 0;
-    for (std::size_t j = 0; j < low.size(); ++j) {
-      const double excess = std::max<double>(state[j] - high[j], low[j] - state[j]) / unit[j];
-      if (excess > 0) squares += excess * excess;
-    }
-    if (squares == 0) return standing;
-    return {std::hypot(standing.depth, static_cast<float>(std::min(std::sqrt(squares), kDeepest))),
-            true};
-  }
-
-  void checkpoint(Checkpoint& keep) {
-    keep("low", low);
-    keep("high", high);
-    keep("unit", unit);
-  }
-
-  std::vector<float> low;  // Empty in a region with a map, and in one of format 1.
-  std::vector<float> high;
-  std::vector<float> unit;
 };
 
 // The threshold as choices() reports it, so that a config which states it gives the same region.
@@ -280,7 +240,7 @@ void Region::fit(const Dataset& data, const Split& split, Rng rng) {
     state.fit_map(points, levels);
   } else {
     state.fit_levels(levels);
-    state.box.fit(data, joined(split.training, split.validation), columns());
+    state.box.fit(data, joined(split.training, split.validation), state.whitening);
   }
 
   Json chosen = {{"on", Json::array()}};
@@ -346,9 +306,7 @@ graph::Value Region::describe(graph::Value state) const {
       state_->mapped()
           ? state_->map.weights()
           : Archive{{{"region_log_threshold", Tensor::of(std::vector{state_->log_threshold})}}});
-  if (const Box& box = state_->box; !box.low.empty())
-    state.graph().add_weights(
-        {{{"region_low", Tensor::of(box.low)}, {"region_high", Tensor::of(box.high)}}});
+  state.graph().add_weights(state_->box.weights());
   return describe_fitted(state,
                          [&](graph::Value point) { return state_->density->describe(point); });
 }
@@ -358,11 +316,7 @@ graph::Value Region::describe_fitted(graph::Value state,
   const auto [usable, point] = Whitening::describe(state);
   if (point.cols() <= kMostLatticeAxes) return usable && CoverMap::describe(point);
   const graph::Value level = log_density(point);
-  graph::Graph& graph = state.graph();
-  const graph::Value dense = usable && (level >= graph.weight("region_log_threshold"));
-  if (!graph.weights().tensors.contains("region_low")) return dense;
-  const graph::Value over_low = all(state >= graph.weight("region_low"));
-  return dense && over_low && all(state <= graph.weight("region_high"));
+  return Box::describe(usable && (level >= state.graph().weight("region_log_threshold")), state);
 }
 
 Json Region::choices() const { return Json::parse(state_->choices); }
@@ -376,7 +330,7 @@ void Region::checkpoint(Checkpoint& keep) {
   } else {
     keep("density", *state_->density);
   }
-  if (keep.restoring() ? keep.has("box") : !state_->box.low.empty()) keep("box", state_->box);
+  if (keep.restoring() ? keep.has("box") : state_->box.is_fitted()) keep("box", state_->box);
   keep("log_threshold", state_->log_threshold);
   keep("margin", state_->margin);
   keep("choices", state_->choices);

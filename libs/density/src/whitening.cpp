@@ -58,16 +58,22 @@ double Whitening::offset(std::span<const float> state, std::size_t axis) const {
   return turns_[axis] > 0 ? wrap_angle(offset) : offset;
 }
 
+bool Whitening::is_typical(std::span<const float> state) const {
+  for (std::size_t axis = 0; axis < columns_.size(); ++axis) {
+    const double value = offset(state, axis);
+    if (!(value >= low_fences_[axis] && value <= high_fences_[axis])) return false;
+  }
+  return true;
+}
+
 Eigen::MatrixXd Whitening::typical_offsets(ConstRows states) const {
   Eigen::MatrixXd offsets(states.rows(), std::ssize(columns_));
   Eigen::Index kept = 0;
   for (Eigen::Index row = 0; row < states.rows(); ++row) {
-    bool typical = true;
-    for (Eigen::Index axis = 0; axis < offsets.cols(); ++axis) {
-      const double value = offsets(kept, axis) = offset(row_span(states, row), axis);
-      typical = typical && value >= low_fences_[axis] && value <= high_fences_[axis];
-    }
-    if (typical) ++kept;
+    if (!is_typical(row_span(states, row))) continue;
+    for (Eigen::Index axis = 0; axis < offsets.cols(); ++axis)
+      offsets(kept, axis) = offset(row_span(states, row), axis);
+    ++kept;
   }
   return offsets.topRows(kept);
 }

@@ -35,6 +35,8 @@ class Whitening {
   /// place(), in a graph that holds those weights: whether the state is usable, and its point.
   static std::pair<graph::Value, graph::Value> describe(graph::Value state);
   void checkpoint(Checkpoint& keep);
+  /// Whether it is no far outlier.
+  [[nodiscard]] bool is_typical(std::span<const float> state) const;
 
  private:
   /// A state's distance from the centre along one axis, before whitening.
