@@ -86,11 +86,11 @@ def test_compare_agrees_with_the_true_plant(plant, config, good, clone):
     for logs in ([], ["--logs", config.parent / "logs.csv"]):
         result = json.loads(inlier("compare", clone, good, "--json", *logs).stdout)
         gain = result["runs"][1]["gain_per_step"]
-        ours, theirs = (
-            true_gain(plant, policy_in(it), gain["steps"], lanes=200)[0] for it in (good, clone)
+        (ours, error), (theirs, _) = (
+            true_gain(plant, policy_in(it), gain["steps"], lanes=200) for it in (good, clone)
         )
         assert result["best"] == str(good)
-        assert gain["low"] < ours - theirs < gain["high"]
+        assert gain["low"] - 2 * error < ours - theirs < gain["high"] + 2 * error
 
 
 def test_runs_of_another_plant_are_refused(config, good, small_run, tmp_path):

@@ -32,6 +32,13 @@ def test_the_example_config_beats_the_paper(paper_run):
     assert_beats_the_paper(paper_run / "policy.pt", starts=700)
 
 
+def test_shadow_finds_no_drift_in_a_plant_that_merely_ran_under_the_policy(paper_run, tmp_path):
+    log = tmp_path / "new.csv"
+    inlier("collect", "pendulum", "--policy", paper_run, "--episodes", 10, "--out", log)
+    found = inlier("shadow", paper_run, log, "--out", tmp_path / "page.html", "--json")
+    assert not json.loads(found.stdout)["drift"]["flagged"]
+
+
 def test_without_the_penalty_the_policy_crosses_the_band_and_the_verdict_says_so(
     paper_config, tmp_path
 ):

@@ -117,7 +117,7 @@ std::string render_shadow_report(const ShadowReport& shadow) {
   if (shadow.forecast_rows.empty()) return page.html();
   page.section("Whether the world model still fits");
   page.paragraph(
-      "What happened less the forecast, in multiples of the error on the original logs. On an "
+      "What happened less the forecast, in multiples of the usual error. On an "
       "unchanged plant it stays mostly between the dashes.");
   return page.figures(miss_figures(shadow, timeline), 1).html();
 }

@@ -31,6 +31,41 @@ Dataset windows_at(const Dataset& logs, std::vector<std::int64_t>& starts, int w
   return copy;
 }
 
+// A member with the logs' noise: the plant, if it has not changed.
+class Unchanged final : public Dynamics {
+ public:
+  explicit Unchanged(const FittedModels& models)
+      : member_(models.members().back()), noise_(models.dynamics->noise()) {}
+
+  [[nodiscard]] int window() const override { return member_->window(); }
+  void predict(const History& history, int first_lane, Rows next) const override {
+    Matrix spread(next.rows(), next.cols());
+    member_->predict_with_spread(history, first_lane, next, spread);
+    for (int i = 0; i < next.rows(); ++i)
+      next.row(i) += noise_.row(rng_.index(noise_.rows())).cwiseProduct(spread.row(i));
+  }
+
+ private:
+  std::shared_ptr<const Dynamics> member_;
+  const Matrix& noise_;
+  mutable Rng rng_{0};
+};
+
+// Under another controller an unchanged plant can be harder to forecast: near an unstable point,
+// or under actions on which the members disagree. So errors are measured by those to be expected
+// on these very rows, where they exceed the usual ones.
+std::vector<double> expected_errors(const FittedModels& models, const Dynamics& model,
+                                    const Dataset& data, std::span<const std::int64_t> starts) {
+  const Matrix apart = forecast_misses(Unchanged(models), data, starts, kSteps) -
+                       forecast_misses(model, data, starts, kSteps);
+  std::vector<double> errors = models.usual_errors;
+  for (int j = 0; j < apart.cols(); ++j) {
+    const double expected = apart.col(j).norm() / std::sqrt(apart.rows());
+    errors[j] = std::max({errors[j], 1e-4 * data.spec.observations[j].deviation, expected});
+  }
+  return errors;
+}
+
 Eigen::RowVectorXd error_ratios(const Drift& drift) {
   return drift.misses.colwise().norm() / std::sqrt(drift.misses.rows());
 }
@@ -47,11 +82,13 @@ Drift::Drift(const FittedModels& models, const Dataset& logs)
   }
   std::vector<std::int64_t> places = starts;
   Dataset data = windows_at(logs, places, models.window());
+  data.spec = spec;
   const std::shared_ptr<const Dynamics> model = mean_of(models.members(), spec);
+  const std::vector<double> expected = expected_errors(models, *model, data, places);
   const auto measure = [&] {
     Eigen::MatrixXd result = forecast_misses(*model, data, places, kSteps).cast<double>();
     for (int j = 0; j < result.cols(); ++j)
-      result.col(j) /= std::max(models.usual_errors[j], 1e-4 * spec.observations[j].deviation);
+      result.col(j) /= expected[j];
     return result;
   };
   misses = measure();
@@ -98,7 +135,7 @@ void Drift::judge(const Spec& spec, Verdict& verdict) const {
   Eigen::Index worst = 0;
   const double ratio = error_ratios(*this).maxCoeff(&worst);
   std::string finding =
-      fmt::format("its {}-step error on {} is {} times that on the original logs", kSteps,
+      fmt::format("its {}-step error on {} is {} times the usual one", kSteps,
                   spec.observations[worst].name, report::number(ratio, 2));
   if (!flagged()) return verdict.add(Status::ok, "The world model still fits: " + finding + ".");
   for (const auto& [j, gain] : gains) {
