@@ -25,6 +25,7 @@ AGENTS = {
     "bc": {"agent": {"kind": "bc", "updates": 5000}},
     "td3-bc": {"agent": {"kind": "td3-bc", "updates": 3000}},
     "mpc": {"agent": {"kind": "mpc", "decisions": 300}},
+    "pid": {"agent": {"kind": "pid", "trials": 150}, "reward": "-abs(omega)"},
 }
 STAGES = ["dynamics", "density", "outcomes", "clone", "ladder", "agent", "polish", "score"]
 # These show no progress, so they begin with the last line of the stage before.
@@ -100,7 +101,8 @@ def test_killed_twenty_times_within_one_stage(agent, stage, left_alone, small_co
     settings = JOB | AGENTS[agent]
     folder = tmp_path / "run"
     for earlier in STAGES[: STAGES.index(stage)]:
-        shutil.copytree(alone / "checkpoints" / earlier, folder / "checkpoints" / earlier)
+        if (alone / "checkpoints" / earlier).exists():
+            shutil.copytree(alone / "checkpoints" / earlier, folder / "checkpoints" / earlier)
     shutil.copy(alone / ".inlier.json", folder.mkdir(exist_ok=True) or folder)
     (result,) = [alone / "policy.pt"] if stage == "score" else alone.glob(f"checkpoints/{stage}/*")
     ours = folder / result.relative_to(alone)

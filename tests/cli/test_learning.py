@@ -10,6 +10,7 @@ from tests.support.processes import exported
 from tests.support.program import (
     COST,
     heater_config,
+    inlier,
     needs_real_logs,
     pendulum_config,
     run,

@@ -34,7 +34,7 @@ def test_each_real_log_runs_as_it_is_and_a_barely_trained_policy_is_not_ok(name,
     summary = run(
         write_config(tmp_path, REAL[name]),
         tmp_path / "run",
-        {"agent.updates": 300, "polish.updates": 4},
+        {"agent.updates": 300, "polish.updates": 4, "dynamics.kind": "lstm"},
     )
     assert_all_finite(tmp_path / "run")
     assert summary["verdict"]["status"] != "ok"

@@ -259,7 +259,8 @@ TEST(Region, InManyDimensionsItCatchesAShiftInOneColumn) {
 TEST(Region, InManyDimensionsItKeepsTheOpeningOfEveryEpisode) {
   constexpr int kSteps = 2000;
   Matrix rows = normal_rows(16 * kSteps, 5, Rng(6));
-  for (int row = 0; row < rows.rows(); row += kSteps) rows.row(row).array() = 6 + 0.1F * rows.row(row).array();
+  for (int row = 0; row < rows.rows(); row += kSteps)
+    rows.row(row).array() = 6 + 0.1F * rows.row(row).array();
   const Region region = fitted(kDefaults, logs_of(rows, kSteps));
   EXPECT_EQ(Measured(region, Matrix::Constant(1, 5, 6)).share_outside(), 0);
 }

@@ -45,7 +45,8 @@ bool follows_from(const Matrix& states, const Matrix& actions, Rng rng) {
   constexpr std::int64_t kUpdates = 1500;
   constexpr float kNear = 0.1F;  // Half ranges.
   constexpr double kNearlyAll = 0.97;
-  const kernels::Mlp mlp(static_cast<int>(states.cols()), std::array{48, 48}, static_cast<int>(actions.cols()));
+  const kernels::Mlp mlp(static_cast<int>(states.cols()), std::array{48, 48},
+                         static_cast<int>(actions.cols()));
   nn::Regression pilot(mlp, states, actions, nn::Regression::Link::tanh, kUpdates, rng);
   Metrics unused;
   for (std::int64_t update = 0; update < kUpdates; ++update) pilot.step(unused);
@@ -71,7 +72,8 @@ nn::Regression imitation(const Clone::Options& options, const Problem& problem, 
     }
   }
   const int state = Encoder(problem.spec).state_size();
-  const bool memoryless = problem.window > 1 && follows_from(inputs.leftCols(state), actions, rng.fork("pilot"));
+  const bool memoryless =
+      problem.window > 1 && follows_from(inputs.leftCols(state), actions, rng.fork("pilot"));
   nn::Regression regression(
       mlp, std::move(inputs), std::move(actions), nn::Regression::Link::tanh_with_strays,
       options.updates.value_or(nn::Regression::updates_for(std::ssize(examples))), rng);

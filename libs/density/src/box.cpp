@@ -16,7 +16,8 @@ void Box::fit(const Dataset& data, const Part& part, const Whitening& whitening)
   std::erase_if(rows, [&](std::int64_t row) { return !whitening.is_typical(data.window(row, 1)); });
   std::vector<double> values(rows.size());
   for (const int j : whitening.columns()) {
-    std::ranges::transform(rows, values.begin(), [&](std::int64_t row) { return data.rows(row, j); });
+    std::ranges::transform(rows, values.begin(),
+                           [&](std::int64_t row) { return data.rows(row, j); });
     const double spread = deviation(values);
     if (data.spec.column(j).angle || !(spread > 0)) continue;
     const auto [low, high] = std::ranges::minmax(values);
@@ -35,7 +36,8 @@ Standing Box::joined_to(Standing standing, std::span<const float> state) const {
     if (excess > 0) squares += excess * excess;
   }
   if (squares == 0) return standing;
-  return {std::hypot(standing.depth, static_cast<float>(std::min(std::sqrt(squares), kDeepest))), true};
+  return {std::hypot(standing.depth, static_cast<float>(std::min(std::sqrt(squares), kDeepest))),
+          true};
 }
 
 Archive Box::weights() const {

@@ -99,7 +99,8 @@ double Regression::share_within(float reach) {
     for (int i = 0; i < kBatch; ++i) {
       bool near = true;
       for (int j = 0; j < targets_.cols(); ++j)
-        near = near && std::abs(apply(link_, pass_.outputs().row(j)[i]) - targets_(drawn[i], j)) < reach;
+        near = near &&
+               std::abs(apply(link_, pass_.outputs().row(j)[i]) - targets_(drawn[i], j)) < reach;
       within += near ? 1 : 0;
     }
   }

@@ -69,6 +69,7 @@ class OfflineJob {
     const auto controller = std::make_shared<const Controller>(
         Controller::around(chosen.policy, spec, stages.safeguards(chosen), units_));
     judging.judge(controller, chosen.policy, candidates, incumbent_, writer_);
+    writer_.stages.lap("score");
     DeployedPolicy policy(controller);
     loops.report(policy, *judging.clone().make());
     writer_.export_controller(*controller);

@@ -120,8 +120,8 @@ RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesy
 Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestPolicy best,
                                std::optional<double> to_beat) {
   Trained trained{.width = problem.spec.width()};
-  const Json all_inputs = with_code({inputs, config_.resolved["agent"], config_.discount, config_.seed},
-                              config_.agent.built_in);
+  const Json all_inputs = with_code(
+      {inputs, config_.resolved["agent"], config_.discount, config_.seed}, config_.agent.built_in);
   const auto compute = [&](TrainOptions options) {
     const std::unique_ptr<Agent> agent =
         config_.agent.make(problem, Rng(config_.seed).fork("agent"));
@@ -140,8 +140,12 @@ Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestP
       write_curves(metrics);
     };
     Metrics metrics = train(raced, options);
-    trained = {best.policy(), std::move(metrics), std::string(agent->progress().unit),
-               raced.given_up ? "{}" : agent->choices().dump(), raced.given_up, trained.width};
+    trained = {best.policy(),
+               std::move(metrics),
+               std::string(agent->progress().unit),
+               raced.given_up ? "{}" : agent->choices().dump(),
+               raced.given_up,
+               trained.width};
   };
   stages.run("agent", all_inputs, trained, compute);
   if (trained.given_up && !to_beat) stages.run("agent", {all_inputs, "whole"}, trained, compute);

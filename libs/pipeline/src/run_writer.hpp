@@ -17,7 +17,7 @@ struct Trained {
   std::string unit;
   std::string choices = "{}";
   bool given_up = false;  ///< Whether its training was cut short, as it had fallen behind.
-  int width = 0;  ///< Of a row. It is not stored: a result of format 1 needs it to be read.
+  int width = 0;          ///< Of a row. It is not stored: a result of format 1 needs it to be read.
 
   void checkpoint(Checkpoint& keep);
 };

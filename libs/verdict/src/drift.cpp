@@ -87,8 +87,7 @@ Drift::Drift(const FittedModels& models, const Dataset& logs)
   const std::vector<double> expected = expected_errors(models, *model, data, places);
   const auto measure = [&] {
     Eigen::MatrixXd result = forecast_misses(*model, data, places, kSteps).cast<double>();
-    for (int j = 0; j < result.cols(); ++j)
-      result.col(j) /= expected[j];
+    for (int j = 0; j < result.cols(); ++j) result.col(j) /= expected[j];
     return result;
   };
   misses = measure();
@@ -134,9 +133,8 @@ void Drift::judge(const Spec& spec, Verdict& verdict) const {
   }
   Eigen::Index worst = 0;
   const double ratio = error_ratios(*this).maxCoeff(&worst);
-  std::string finding =
-      fmt::format("its {}-step error on {} is {} times the usual one", kSteps,
-                  spec.observations[worst].name, report::number(ratio, 2));
+  std::string finding = fmt::format("its {}-step error on {} is {} times the usual one", kSteps,
+                                    spec.observations[worst].name, report::number(ratio, 2));
   if (!flagged()) return verdict.add(Status::ok, "The world model still fits: " + finding + ".");
   for (const auto& [j, gain] : gains) {
     if (std::abs(gain - 1) <= kOtherGain) continue;

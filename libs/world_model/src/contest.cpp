@@ -161,7 +161,15 @@ double Contest::narx_share() const {
 
 Contest::Result Contest::result() const {
   if (!(narx_share() < kClearlyBetter)) return leader_;
-  return {.lstm = narx_share() > kOnlyJustBetter ? leader_.lstm : Ensemble(),
+  // Long runs hardly show the fast response, on which a controller depends. So an LSTM that is as
+  // good one step ahead still explains the logs about as well, if it sees the dead time.
+  const auto one_step = [](std::span<const Trial::Errors> errors) {
+    return Trial::pooled(errors).one_step.array().log().sum();
+  };
+  const bool as_well = narx_share() > kOnlyJustBetter ||
+                       one_step(search_->rival_errors()) <= one_step(search_->best().errors);
+  const bool sees_delay = search_->longest_delay() < lstm_->member(0)->window();
+  return {.lstm = as_well && sees_delay ? leader_.lstm : Ensemble(),
           .narx = search_->best().ensemble};
 }
 

@@ -22,7 +22,8 @@ class Contest final : public Learner {
 
   // The rest is for a contest that has ended.
 
-  /// The winner has members. So has the LSTM ensemble where a NarxEnsemble only just beat it.
+  /// The winner has members. So has the LSTM ensemble where that is about as good as a NarxEnsemble
+  /// that won.
   struct Result {
     Ensemble lstm;
     NetworkEnsemble network;
