@@ -74,9 +74,11 @@ Contender Judging::contender(const graph::Graph& policy) const {
   return result;
 }
 
-Contender Judging::imitation() const {
+Contender Judging::imitation() {
   if (problem_.spec.has_discrete_action()) return clone_;
   const auto errors = std::make_shared<const Imitation::Errors>(*clone_.make(), problem_);
+  random_share_ = static_cast<double>(std::ranges::count(errors->random, true)) /
+                  static_cast<double>(errors->random.size());
   const auto make = [this, errors] {
     return std::make_unique<Imitation>(clone_.make(), errors, Rng(config_.seed).fork("imitation"));
   };
@@ -119,6 +121,11 @@ void Judging::weigh(Candidates& candidates) const {
     candidate.penalty = models_.task.limits.empty() ? std::max(penalty, 0.0) : penalty;
     candidate.departure = departure_of(own);
   }
+  // The clone has the baseline's own slopes, so no plant can be aimed at it. Yet where it leaves
+  // out random actions it departs from the logs too, and shares the doubt about the next rung.
+  double& doubt = candidates.all[0].gain.hostile;
+  if (candidates.all.size() > 2)
+    doubt = std::max(doubt, random_share_ * candidates.all[1].gain.hostile);
 }
 
 void Judging::judge(const std::shared_ptr<const Controller>& controller, const graph::Graph& policy,

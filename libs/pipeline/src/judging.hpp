@@ -27,7 +27,7 @@ class Judging {
  private:
   [[nodiscard]] std::optional<nn::PolicyWeights> network_in(const graph::Graph& policy) const;
   [[nodiscard]] Contender contender(const graph::Graph& policy) const;
-  [[nodiscard]] Contender imitation() const;
+  [[nodiscard]] Contender imitation();
   [[nodiscard]] double departure_of(const Contender& contender) const;
 
   const Config& config_;
@@ -39,6 +39,7 @@ class Judging {
   Contender clone_;
   std::optional<Contender> todays_loops_;  // Where they were found in the logs.
   Contender logged_;
+  double random_share_ = 0;  // Of the logged actions.
 };
 
 }  // namespace inlier
