@@ -105,3 +105,11 @@ def test_shadow_repeats_a_verdict_of_do_not_deploy(config, good, tmp_path):
     run(config, folder, QUICK | {"incumbent": str(good), "trust": 0})
     result = json.loads(inlier("shadow", folder, config.parent / "logs.csv", "--json").stdout)
     assert result["verdict"]["status"] == "do-not-deploy"
+
+
+@pytest.mark.parametrize(("kind", "warned"), [("td3-bc", True), ("sac", False)])
+def test_an_agent_that_cannot_keep_to_limits_says_so(kind, warned, config, good, tmp_path):
+    settings = QUICK | {"agent.kind": kind, "polish.updates": 0, "limits.y0": {"max": 0.5}}
+    folder = shutil.copytree(good, tmp_path / "run")
+    notes = inlier("run", config, "--out", folder, *as_options(settings), status=(0, 3)).stderr
+    assert ("cannot learn to keep to 'limits'" in notes) == warned

@@ -28,6 +28,9 @@ void Candidates::choose(std::optional<double> trust) {
   const double best = merit(*std::ranges::max_element(all, {}, merit));
   index = all.size() - 1;
   while (merit(all[index]) < best - kAboutAsMuch * std::abs(best)) --index;
+  const Gain& boldest = all[index].gain;
+  while (wary && index > 1 && all[index - 1].gain.mean > boldest.mean - boldest.model_doubt())
+    --index;
 }
 
 void Candidates::judge(Verdict& verdict) const {

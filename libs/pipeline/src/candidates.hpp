@@ -30,6 +30,8 @@ struct Candidates {
 
   std::vector<Candidate> all;
   std::size_t index = 0;
+  /// Set where the doubt is known to be incomplete. A bolder rung must then gain more than it.
+  bool wary = false;
 };
 
 }  // namespace inlier

@@ -121,6 +121,8 @@ void Judging::weigh(Candidates& candidates) const {
     candidate.penalty = models_.task.limits.empty() ? std::max(penalty, 0.0) : penalty;
     candidate.departure = departure_of(own);
   }
+  // The error of a learned reward is in no interval, and without a map nothing walls it off.
+  candidates.wary = models_.outcomes.reward && !models_.region->is_mapped();
   // The clone has the baseline's own slopes, so no plant can be aimed at it. Yet where it leaves
   // out random actions it departs from the logs too, and shares the doubt about the next rung.
   double& doubt = candidates.all[0].gain.hostile;

@@ -26,6 +26,18 @@ void rebase_paths(Json& paths, const std::filesystem::path& from, const std::fil
   }
 }
 
+// The same problem, which sets `used` when an agent asks for one of its environments.
+Problem noting_use(Problem problem, const std::shared_ptr<bool>& used) {
+  for (auto* make : {&problem.environment, &problem.model}) {
+    if (!*make) continue;
+    *make = [inner = *make, used](int lanes) {
+      *used = true;
+      return inner(lanes);
+    };
+  }
+  return problem;
+}
+
 // A learner that can be given up before its end.
 struct Raced final : Learner {
   explicit Raced(Learner& runner) : inner(runner) {}
@@ -123,8 +135,15 @@ Trained RunWriter::train_agent(const Json& inputs, const Problem& problem, BestP
   const Json all_inputs = with_code(
       {inputs, config_.resolved["agent"], config_.discount, config_.seed}, config_.agent.built_in);
   const auto compute = [&](TrainOptions options) {
+    const auto uses_the_model = std::make_shared<bool>();
+    const Problem watched = noting_use(problem, uses_the_model);
     const std::unique_ptr<Agent> agent =
-        config_.agent.make(problem, Rng(config_.seed).fork("agent"));
+        config_.agent.make(watched, Rng(config_.seed).fork("agent"));
+    if (!*uses_the_model && !config_.task.limits.empty() && options.warn) {
+      options.warn(
+          "agent: this kind learns from the logs alone, so it cannot learn to keep to "
+          "'limits'. They are only checked afterwards.");
+    }
     const auto is_bounded = [](const Variable& action) { return action.max_change > 0; };
     if (agent->policy().window() < 2 && std::ranges::any_of(problem.spec.actions, is_bounded))
       throw InputError("max_change: this agent's policy does not see its last action.");
