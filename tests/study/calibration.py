@@ -47,7 +47,9 @@ def tally(cases):
         "ok, of those truly worse": count("worse", lambda it: it["status"] == "ok"),
         "ok, of those clearly better": count("good", lambda it: it["status"] == "ok"),
         "the interval excludes 0, of those": count("good", lambda it: it["low"] > 0),
-        "the interval holds the truth": count(None, lambda it: it["low"] < it["truth"] < it["high"]),
+        "the interval holds the truth": count(
+            None, lambda it: it["low"] < it["truth"] < it["high"]
+        ),
     }
 
 
