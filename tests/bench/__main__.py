@@ -31,10 +31,11 @@ def main():
     print(
         "| Work | Ours: median (range) | Peer | Theirs | Ratio | Note |\n|---|---|---|---|---|---|"
     )
-    for name in sys.argv[1:] or known:
+    # The outside benchmarks take hours, so they run only when named.
+    for name in sys.argv[1:] or [it for it in known if it != "control"]:
         for row in importlib.import_module(f"tests.bench.{name}").compare():
             ours, theirs = row["ours"], row["theirs"]
-            ratio = rounded(median(theirs) / median(ours)) if theirs else ""
+            ratio = rounded(median(theirs) / median(ours)) if theirs and row["unit"] else ""
             cells = [
                 row["work"],
                 summarised(ours, row["unit"]),

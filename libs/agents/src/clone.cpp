@@ -23,6 +23,7 @@ std::vector<Example> examples_in(const Problem& problem, Rng rng) {
   };
   const std::vector<std::int64_t> rows = thinned(anchors(problem.training, 1, 1), 150'000);
   std::vector<Example> examples;
+  examples.reserve(rows.size());
   for (const std::int64_t row : rows) examples.push_back(with_history(row, problem.window));
   if (problem.window == 1) return examples;
   Part openings;

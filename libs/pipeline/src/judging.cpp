@@ -23,7 +23,7 @@ Contender deployed(const std::shared_ptr<const Controller>& controller, const Co
 }  // namespace
 
 Judging::Judging(const Config& config, const PreparedLogs& logs, const FittedModels& models,
-                 const Problem& problem, graph::Graph clone)
+                 const Problem& problem, const graph::Graph& clone)
     : config_(config),
       logs_(logs),
       models_(models),

@@ -12,7 +12,7 @@ class Judging {
  public:
   /// All but `clone` outlive it. `problem` is the one that the policies learned.
   Judging(const Config& config, const PreparedLogs& logs, const FittedModels& models,
-          const Problem& problem, graph::Graph clone);
+          const Problem& problem, const graph::Graph& clone);
 
   [[nodiscard]] const Contender& clone() const { return clone_; }
 

@@ -20,7 +20,7 @@ const std::vector<std::string> kOutputs = {
 void rebase_paths(Json& paths, const std::filesystem::path& from, const std::filesystem::path& to) {
   for (Json& path : paths) {
     const std::filesystem::path given = path.get<std::string>();
-    if (given.is_absolute()) continue;
+    if (given.empty() || given.is_absolute()) continue;
     const auto whole = (std::filesystem::weakly_canonical(from) / given).lexically_normal();
     path = whole.lexically_relative(std::filesystem::canonical(to)).string();
   }
@@ -117,7 +117,7 @@ RunWriter::RunWriter(const Config& config, const Json& inputs, const std::filesy
       resolved_(config.resolved) {
   for (const char* key : {"/data/files", "/data/join", "/dynamics/file", "/incumbent"}) {
     const Json::json_pointer place(key);
-    if (resolved_.contains(place) && !resolved_[place].is_null() && resolved_[place] != "")
+    if (resolved_.contains(place) && !resolved_[place].is_null())
       rebase_paths(resolved_[place], config.folder, out);
   }
   if (!resolved_.contains("data")) return;
