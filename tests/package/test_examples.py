@@ -107,7 +107,7 @@ def test_outside_kinds_reach_every_target_and_follow_their_program(own_kinds, tm
     for target in ("torchscript", "c"):
         assert_agrees(vectors, *TARGETS[target](tmp_path / "run", vectors, tmp_path))
 
-    assert call(own_kinds, *job, status=(0, 3)).stderr.count("reused") == 5
+    assert call(own_kinds, *job, status=(0, 3)).stderr.count("reused") == 7
     changed = shutil.copy(own_kinds, tmp_path / "changed")
     changed.write_bytes(own_kinds.read_bytes() + b"another build")
     notes = call(changed, *job, status=(0, 3)).stderr.splitlines()

@@ -1,5 +1,7 @@
 #include "inlier/agents/unroll.hpp"
 
+#include <ranges>
+
 #include "inlier/kernels/products.hpp"
 #include "inlier/train/experience.hpp"
 
@@ -146,10 +148,10 @@ void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
 
 Vector Unroll::costs() const {
   Vector total = Vector::Zero(lanes_);
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    const Vector cost = Vector::Map(step->outcome.penalty.data(), lanes_) -
-                        Vector::Map(step->outcome.reward.data(), lanes_);
-    total = step->counted.cwiseProduct(cost) + problem_.discount * total;
+  for (const Step& step : std::views::reverse(steps_)) {
+    const Vector cost = Vector::Map(step.outcome.penalty.data(), lanes_) -
+                        Vector::Map(step.outcome.reward.data(), lanes_);
+    total = step.counted.cwiseProduct(cost) + problem_.discount * total;
   }
   return total / problem_.reward_span;
 }
