@@ -198,7 +198,8 @@ std::vector<std::string> terms_of(std::string expression) {
     if (term_starts(inner).empty()) return {expression};
     std::vector<std::string> terms = terms_of(inner);
     for (std::string& term : terms) {
-      if (negated) term = term.starts_with('-') ? trimmed(term.substr(1)) : "-" + term;
+      if (negated)
+        term = term.starts_with('-') ? trimmed(term.substr(1)) : fmt::format("-{}", term);
     }
     return terms;
   }

@@ -17,6 +17,7 @@ constexpr double kNetworkMustReach = 0.97;
 // Shares of the leader's error. The best of many shapes gains less than the first by luck.
 constexpr double kClearlyBetter = 0.85;
 constexpr double kOnlyJustBetter = 0.5;
+constexpr double kFarBetter = 1.0 / 3;
 constexpr std::int64_t kStepsInARound = 1000;
 
 Json describe(int window, std::span<const Trial::Errors> by_fold, const Spec& spec) {
@@ -110,8 +111,7 @@ bool Contest::is_worth_searching() const {
   constexpr double kPoor = 0.25;  // Deviations.
   const double error = search_->trial().score(search_->rival_errors());
   if (kClearlyBetter * error <= Trial::kNegligible) return false;
-  const int window = (network_leads_ ? network_->member(0) : lstm_->member(0))->window();
-  if (search_->longest_delay() >= window) return true;
+  if (!sees_dead_time()) return true;
   if (is_ruled_by_a_loop(data_, part_)) return false;
   return data_.spec.observation_size() == 1 || count_anchors(part_, 1, 1) < kShortLog ||
          (!network_leads_ && error > kPoor);
@@ -159,22 +159,30 @@ double Contest::narx_share() const {
   return search_->trial().score(best.errors) / search_->trial().score(search_->rival_errors());
 }
 
-Contest::Result Contest::result() const {
-  if (!(narx_share() < kClearlyBetter)) return leader_;
-  // Long runs hardly show the fast response, on which a controller depends. So an LSTM that is as
-  // good one step ahead still explains the logs about as well, if it sees the dead time.
+bool Contest::sees_dead_time() const {
+  return search_->longest_delay() <
+         (network_leads_ ? network_->member(0) : lstm_->member(0))->window();
+}
+
+// Long runs hardly show the fast response, on which a controller depends. So a model that is no
+// better one step ahead must be far better in those.
+bool Contest::narx_wins() const {
+  if (!(narx_share() < kClearlyBetter)) return false;
   const auto one_step = [](std::span<const Trial::Errors> errors) {
     return Trial::pooled(errors).one_step.array().log().sum();
   };
-  const bool as_well = narx_share() > kOnlyJustBetter ||
-                       one_step(search_->rival_errors()) <= one_step(search_->best().errors);
-  const bool sees_delay = search_->longest_delay() < lstm_->member(0)->window();
-  return {.lstm = as_well && sees_delay ? leader_.lstm : Ensemble(),
-          .narx = search_->best().ensemble};
+  return narx_share() < kFarBetter || !sees_dead_time() ||
+         one_step(search_->best().errors) < one_step(search_->rival_errors());
+}
+
+Contest::Result Contest::result() const {
+  if (!narx_wins()) return leader_;
+  const bool about_as_well = narx_share() > kOnlyJustBetter && sees_dead_time();
+  return {.lstm = about_as_well ? leader_.lstm : Ensemble(), .narx = search_->best().ensemble};
 }
 
 Json Contest::choices() const {
-  return network_leads_ || narx_share() < kClearlyBetter ? Json::object() : lstm_->choices();
+  return network_leads_ || narx_wins() ? Json::object() : lstm_->choices();
 }
 
 Json Contest::comparison() const {
@@ -194,7 +202,7 @@ Json Contest::comparison() const {
     if (entry->empty()) continue;
     result["errors"][name] =
         describe(entry->ensemble.members.front()->window(), entry->errors, spec);
-    if (narx_share() < kClearlyBetter && entry == &search_->best()) result["chosen"] = name;
+    if (narx_wins() && entry == &search_->best()) result["chosen"] = name;
   }
   return result;
 }

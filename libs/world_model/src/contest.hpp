@@ -43,7 +43,9 @@ class Contest final : public Learner {
   void enter_round();
   [[nodiscard]] double scout_error(const Dynamics& scout) const;
   [[nodiscard]] bool is_worth_searching() const;
+  [[nodiscard]] bool sees_dead_time() const;
   [[nodiscard]] double narx_share() const;
+  [[nodiscard]] bool narx_wins() const;
 
   const Dataset& data_;
   const Split& split_;
