@@ -165,13 +165,13 @@ bool Contest::sees_dead_time() const {
 }
 
 // Long runs hardly show the fast response, on which a controller depends. So a model that is no
-// better one step ahead must be far better in those.
+// better one step ahead must be far better in those, where the rows are enough to tell.
 bool Contest::narx_wins() const {
   if (!(narx_share() < kClearlyBetter)) return false;
   const auto one_step = [](std::span<const Trial::Errors> errors) {
     return Trial::pooled(errors).one_step.array().log().sum();
   };
-  return narx_share() < kFarBetter || !sees_dead_time() ||
+  return narx_share() < kFarBetter || !sees_dead_time() || count_anchors(part_, 1, 1) < kShortLog ||
          one_step(search_->best().errors) < one_step(search_->rival_errors());
 }
 
