@@ -1,7 +1,8 @@
 # Sourced by ./run: finds or creates the conda environment, which lives outside the checkout.
 
 cache=${INLIER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/inlier}
-jobs=${INLIER_JOBS:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+# nproc would answer with OMP_NUM_THREADS, which many Python users set to 1.
+jobs=${INLIER_JOBS:-$(OMP_NUM_THREADS="" nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 
 say() { echo "run: $*" >&2; }
 fail() { say "$*" && exit 1; }

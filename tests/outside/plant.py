@@ -108,8 +108,11 @@ def score(plant, policy=None, seed=0):
     return mean_and_error(plant.score_of(plant.discount ** np.arange(len(rewards)) @ rewards))
 
 
-def true_gain(plant, policy, steps, seed=0, lanes=32, handovers=4):
-    """What score.gain_per_step estimates, with its standard error."""
+def true_gain(plant, policy, steps, seed=0, lanes=32, handovers=4, calm=False):
+    """What score.gain_per_step estimates, with its standard error.
+
+    With `calm`, the logged loops go on without their test signal.
+    """
     rng, gains = np.random.default_rng([seed, 3]), []
     plant.reset(lanes, rng)
     logged, rows = plant.logging_controller(lanes, rng.spawn(1)[0]), []
@@ -121,7 +124,10 @@ def true_gain(plant, policy, steps, seed=0, lanes=32, handovers=4):
             for older in rows[-policy.window :]:
                 policy.observe(*older)
             ours = rewards_under(copy.deepcopy(plant), policy, steps)
-            theirs = rewards_under(*copy.deepcopy((plant, logged)), steps)
+            twin, loops = copy.deepcopy((plant, logged))
+            if calm:
+                loops.excitation, loops.added = 0, 0
+            theirs = rewards_under(twin, loops, steps)
             gains.append((ours - theirs).mean(axis=0))
         rows.append((readings, logged(readings)))
         plant.step(rows[-1][1])

@@ -15,10 +15,12 @@ Ladder::Ladder(const Polish::Options& options, const Problem& problem, const gra
 void Ladder::begin_rung() {
   const std::size_t rung = policies_.size();
   current_ = nullptr;
-  if (rung == kRungs.size()) return;
+  if (rung == kRungs) return;
+  std::optional<Polish::Anchor> anchor;
+  if (rung < kTiedRungs.size()) anchor = {clone_, kTiedRungs[rung].departure};
   current_ = std::make_unique<Polish>(
       options_, problem_, rung == 0 ? clone_ : nn::PolicyWeights::of(policies_.back()).value(),
-      plants_, Polish::Anchor{clone_, kRungs[rung].departure}, rng_.fork("rung", rung));
+      plants_, std::move(anchor), rng_.fork("rung", rung));
 }
 
 void Ladder::step(Metrics& metrics) {
@@ -30,7 +32,7 @@ void Ladder::step(Metrics& metrics) {
 
 Progress Ladder::progress() const {
   const std::int64_t done = std::ssize(policies_) * *options_.updates;
-  return {done + (current_ ? current_->progress().done : 0), std::ssize(kRungs) * *options_.updates,
+  return {done + (current_ ? current_->progress().done : 0), std::int64_t{kRungs} * *options_.updates,
           "updates"};
 }
 

@@ -63,31 +63,34 @@ std::vector<int> columns_read(const Reward& reward, const Spec& spec) {
 
 }  // namespace
 
-Unroll::Network::Network(const kernels::Mlp& mlp, const float* values, int lanes)
-    : weights(values),
-      first(mlp.hidden.front().weights),
-      pass(mlp, lanes),
-      transposed(pass.make_transposed()),
-      first_transposed(first.cols, first.rows) {}
+Unroll::Network::Network(kernels::Mlp shape, const float* values)
+    : mlp(std::move(shape)),
+      weights(values),
+      transposed(kernels::MlpPass(mlp, 1).make_transposed()),
+      first_transposed(mlp.hidden.front().weights.cols, mlp.hidden.front().weights.rows) {}
 
-Matrix Unroll::Network::act(const Matrix& inputs) {
+void Unroll::Network::act(int time, const Matrix& inputs) {
   const auto lanes = static_cast<int>(inputs.rows());
-  pass.forward(weights, view_of(inputs), {0, lanes});
-  const kernels::ConstView outputs = pass.outputs();
-  return Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(outputs.data, outputs.rows, lanes,
+  if (time == std::ssize(passes)) {
+    passes.emplace_back(mlp, lanes);
+    units.emplace_back();
+  }
+  passes[time].forward(weights, view_of(inputs), {0, lanes});
+  const kernels::ConstView outputs = passes[time].outputs();
+  units[time] = Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(outputs.data, outputs.rows, lanes,
                                                            Eigen::OuterStride<>(outputs.stride))
       .array()
       .tanh();
 }
 
 void Unroll::Network::transpose() {
-  pass.transpose_weights(weights, transposed);
-  kernels::transpose(first.in(weights), first_transposed.view());
+  passes.front().transpose_weights(weights, transposed);
+  kernels::transpose(mlp.hidden.front().weights.in(weights), first_transposed.view());
 }
 
-void Unroll::Network::pull_back(Matrix& d_inputs) {
-  pass.backward(weights, transposed, {0, static_cast<int>(d_inputs.rows())});
-  kernels::multiply(pass.first_deltas(), first_transposed.view(), view_of(d_inputs),
+void Unroll::Network::pull_back(int time, Matrix& d_inputs) {
+  passes[time].backward(weights, transposed, {0, static_cast<int>(d_inputs.rows())});
+  kernels::multiply(passes[time].first_deltas(), first_transposed.view(), view_of(d_inputs),
                     {.accumulate = true});
 }
 
@@ -97,19 +100,17 @@ Unroll::Unroll(const Problem& problem, const kernels::Mlp& mlp, const float* wei
       lanes_(lanes),
       features_(features_for(problem)),
       scale_(problem.spec),
-      policy_(mlp, weights, lanes),
+      policy_(mlp, weights),
       d_inwards_(problem.spec.action_size(), lanes),
       step_gradient_(mlp.size),
       gradient_(mlp.size) {
-  if (anchor == nullptr) return;
-  anchor_.emplace(anchor->mlp, anchor->values.data(), lanes);
-  anchor_->transpose();
+  if (anchor != nullptr) anchor_.emplace(anchor->mlp, anchor->values.data());
 }
 
 void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
   const Spec& spec = problem_.spec;
   Environment& environment = *plant.environment;
-  if (steps_.empty()) rewarded_columns_ = columns_read(plant.reward, spec);
+  if (steps_.empty() && plant.reward) rewarded_columns_ = columns_read(plant.reward, spec);
   History history(spec, lanes_, std::max({environment.window(), problem_.window, 2}));
   for (int lane = 0; lane < lanes_; ++lane) environment.reset(lane, rng, history);
   steps_.resize(steps, {history, Matrix(lanes_, features_.size()),
@@ -117,15 +118,18 @@ void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
   Vector running = Vector::Ones(lanes_);
   double squares = 0;
   double counted = 0;
-  for (Step& step : steps_) {
+  for (int time = 0; time < steps; ++time) {
+    Step& step = steps_[time];
     features_.encode(history, step.inputs);
-    const Matrix units = policy_.act(step.inputs);
+    policy_.act(time, step.inputs);
+    const Matrix& units = policy_.units[time];
     for (int j = 0; j < units.rows(); ++j) {
       for (int lane = 0; lane < lanes_; ++lane)
         step.wanted(lane, j) = scale_.to_plant(j, units(j, lane));
     }
     if (anchor_) {
-      squares += (units - anchor_->act(step.inputs)).colwise().squaredNorm().dot(running);
+      anchor_->act(time, step.inputs);
+      squares += (units - anchor_->units[time]).colwise().squaredNorm().dot(running);
       counted += running.sum() * static_cast<float>(units.rows());
     }
     history.choose(step.wanted);
@@ -165,6 +169,8 @@ void Unroll::add_reward_slopes(const SmoothPlant& plant, const Step& step, Matri
   const Vector weights = step.counted / -problem_.reward_span;
   if (plant.learned_reward)
     plant.learned_reward(step.history, step.outcome.next, weights, d_rows.rightCols(width), d_next);
+  if (plant.moves) plant.moves(step.history, weights, d_rows);
+  if (rewarded_columns_.empty()) return;
   Matrix values(lanes_, 2 * width + spec.state_size());
   for (int lane = 0; lane < lanes_; ++lane)
     std::ranges::copy(step.history.last(lane, 2), &values(lane, 0));
@@ -209,11 +215,13 @@ void Unroll::add_penalty_slopes(const SmoothPlant& plant, const Step& step, Matr
   }
 }
 
-void Unroll::pull_back_policy(const Step& step, bool learn, float pull, Matrix& d_rows) {
+void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) {
+  const Step& step = steps_[time];
+  kernels::MlpPass& pass = policy_.passes[time];
   const History& history = step.history;
   const Spec& spec = problem_.spec;
-  const Matrix units = policy_.act(step.inputs);
-  const Matrix anchored = anchor_ && pull > 0 ? anchor_->act(step.inputs) : units;
+  const Matrix& units = policy_.units[time];
+  const Matrix& anchored = anchor_ ? anchor_->units[time] : units;
   auto d_actions = d_rows.rightCols(spec.action_size());
   for (int j = 0; j < spec.action_size(); ++j) {
     for (int lane = 0; lane < lanes_; ++lane) {
@@ -227,23 +235,23 @@ void Unroll::pull_back_policy(const Step& step, bool learn, float pull, Matrix& 
       const float unit = units(j, lane);
       const float tug = step.counted[lane] * 2 * pull * (unit - anchored(j, lane));
       slope = std::clamp(slope, -kSteepest, kSteepest) + tug;
-      policy_.pass.d_outputs().row(j)[lane] = slope * (1 - unit * unit);
+      pass.d_outputs().row(j)[lane] = slope * (1 - unit * unit);
       d_inwards_(j, lane) =
           slope * unit > 0 ? slope * std::max(kLeastSlopeInwards - 1 + unit * unit, 0.0F) : 0;
       if (anchor_)
-        anchor_->pass.d_outputs().row(j)[lane] = -tug * (1 - anchored(j, lane) * anchored(j, lane));
+        anchor_->passes[time].d_outputs().row(j)[lane] = -tug * (1 - anchored(j, lane) * anchored(j, lane));
     }
   }
   Matrix d_inputs = Matrix::Zero(lanes_, features_.size());
-  policy_.pull_back(d_inputs);
-  if (anchor_ && pull > 0) anchor_->pull_back(d_inputs);
+  policy_.pull_back(time, d_inputs);
+  if (anchor_ && pull > 0) anchor_->pull_back(time, d_inputs);
   if (learn) {
     if (!d_inwards_.isZero()) {
       for (int j = 0; j < units.rows(); ++j)
-        Eigen::RowVectorXf::Map(policy_.pass.d_outputs().row(j), lanes_) += d_inwards_.row(j);
-      policy_.pass.backward(policy_.weights, policy_.transposed, {0, lanes_});
+        Eigen::RowVectorXf::Map(pass.d_outputs().row(j), lanes_) += d_inwards_.row(j);
+      pass.backward(policy_.weights, policy_.transposed, {0, lanes_});
     }
-    policy_.pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1,
+    pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1,
                                  [](int, int) {});
     Vector::Map(gradient_.data(), std::ssize(gradient_)) +=
         Vector::Map(step_gradient_.data(), std::ssize(gradient_)) / lanes_;
@@ -260,6 +268,7 @@ void Unroll::backward(const SmoothPlant& plant, double pull) {
   const auto discount = static_cast<float>(problem_.discount);
   const auto steps = static_cast<int>(steps_.size());
   policy_.transpose();
+  if (anchor_) anchor_->transpose();
   std::ranges::fill(gradient_, 0);
 
   const int older = (steps_.front().history.window() - 1) * spec.width();
@@ -291,7 +300,7 @@ void Unroll::backward(const SmoothPlant& plant, double pull) {
     add_penalty_slopes(plant, step, d_next);
     plant.pull_back(step.history, d_next, d_rows);
     // The last third only shows what earlier actions lead to; its own would learn to be myopic.
-    pull_back_policy(step, 3 * time < 2 * steps, static_cast<float>(pull), d_rows);
+    pull_back_policy(time, 3 * time < 2 * steps, static_cast<float>(pull), d_rows);
   }
 }
 

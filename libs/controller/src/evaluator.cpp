@@ -25,11 +25,19 @@ struct Work {
   int rows = 0;
   int cols = 0;
   std::vector<Argument> args;
+  std::vector<std::shared_ptr<const std::vector<float>>> spread_constants;
 };
 using Kernel = void (*)(const Work&);
 
-float larger(float a, float b) { return a > b || std::isnan(a) ? a : b; }
-float smaller(float a, float b) { return a < b || std::isnan(a) ? a : b; }
+// With no branch, so that they become vector instructions.
+float larger(float a, float b) {
+  const float plain = a > b ? a : b;
+  return std::isnan(a) ? a : plain;
+}
+float smaller(float a, float b) {
+  const float plain = a < b ? a : b;
+  return std::isnan(a) ? a : plain;
+}
 float truth(bool holds) { return holds ? 1.0F : 0.0F; }
 
 template <Op Which>
@@ -178,6 +186,16 @@ Kernel kernel_for(Op op) {
   }
 }
 
+// A constant row that is repeated down a narrow result would leave only short loops.
+void spread_out(Argument& constant, Work& work) {
+  constexpr int kMostElements = 4096;
+  if (constant.rows > 1 || constant.cols == 1 || work.rows == 1 || work.rows * work.cols > kMostElements) return;
+  auto values = std::make_shared<std::vector<float>>();
+  for (int r = 0; r < work.rows; ++r) values->insert(values->end(), constant.data, constant.data + work.cols);
+  constant = {values->data(), work.rows, work.cols, work.cols, 1};
+  work.spread_constants.push_back(std::move(values));
+}
+
 // Where no argument is spread along just one dimension, the result is one long row.
 void flatten_if_possible(Work& work) {
   const int size = work.rows * work.cols;
@@ -234,6 +252,7 @@ Evaluator::Evaluator(const Graph& graph, const std::string& function, int output
       const Node& from = nodes[arg];
       work.args.push_back({places[arg], from.rows, from.cols, from.rows > 1 ? from.cols : 0,
                            from.cols > 1 ? 1 : 0});
+      if (is_elementwise(node.op) && from.op == Op::constant) spread_out(work.args.back(), work);
     }
     if (is_elementwise(node.op)) flatten_if_possible(work);
     steps_.push_back({kernel_for(node.op), std::move(work)});

@@ -9,6 +9,7 @@ namespace inlier {
 namespace {
 
 constexpr float kMostFeature = 10;
+constexpr int kWideRow = 8;  // From here on, a row at a time is faster than a column at a time.
 // A network resolves an error of a hundredth of a deviation only if that is an input of its own.
 constexpr std::array kErrorGains = {3.0, 20.0};
 constexpr float kMostError = 3;
@@ -48,6 +49,14 @@ Encoder::Encoder(const Spec& spec) : width_(spec.width()) {
 }
 
 void Encoder::encode(std::span<const float> rows, float* out) const {
+  if (plain_ && width_ >= kWideRow) {
+    const auto centre = Eigen::ArrayXf::Map(centre_.data(), width_);
+    const auto scale = Eigen::ArrayXf::Map(scale_.data(), width_);
+    for (std::size_t at = 0; at < rows.size(); at += width_) {
+      Eigen::ArrayXf::Map(out + at, width_) = ((Eigen::ArrayXf::Map(&rows[at], width_) - centre) * scale).max(-kMostEncoded).min(kMostEncoded);
+    }
+    return;
+  }
   if (plain_) {
     for (int i = 0; i < width_; ++i) {
       const float centre = centre_[i];

@@ -15,33 +15,50 @@ const Level* level_at(const Levels& levels, std::int64_t row) {
   return after == levels.begin() ? nullptr : &*std::prev(after);
 }
 
-}  // namespace
-
-Levels levels_of(const Grid& grid, int column, bool all_rows) {
+template <class Visit>
+void each_level(const Grid& grid, int column, bool all_rows, Visit visit) {
   constexpr std::int64_t kMostSkipped = 3;
   const Series& series = grid.columns[column];
-  Levels levels;
+  Level level;
   bool started = true;
   bool broken = true;
-  for (std::int64_t row = 0; row < grid.rows(); ++row) {
+  for (std::int64_t row = 0, rows = grid.rows(); row < rows; ++row) {
     started = started || grid.links[row] == Link::starts;
     broken = broken || grid.links[row] != Link::follows;
     if (!series[row].usable() || (!all_rows && grid.excluded[row])) continue;
     const double value = series[row].value;
-    if (started || value != levels.back().value) {
-      const bool joined = !started && !broken && row - levels.back().end <= kMostSkipped;
-      levels.push_back(
-          {.begin = row, .value = value, .move = joined ? value - levels.back().value : NAN});
+    if (started || value != level.value) {
+      if (level.rows > 0) visit(level);
+      const bool joined = !started && !broken && row - level.end <= kMostSkipped;
+      level = {.begin = static_cast<std::int32_t>(row), .value = value, .move = joined ? value - level.value : NAN};
     }
-    levels.back().end = row + 1;
-    ++levels.back().rows;
+    level.end = static_cast<std::int32_t>(row + 1);
+    ++level.rows;
     started = broken = false;
   }
+  if (level.rows > 0) visit(level);
+}
+
+}  // namespace
+
+LevelCount count_levels(const Grid& grid, int column) {
+  LevelCount count;
+  each_level(grid, column, /*all_rows=*/true, [&](const Level& level) {
+    ++count.levels;
+    count.longest = std::max<std::int64_t>(count.longest, level.rows);
+  });
+  return count;
+}
+
+Levels levels_of(const Grid& grid, int column, bool all_rows) {
+  Levels levels;
+  levels.reserve(grid.rows());  // What is never written costs no memory.
+  each_level(grid, column, all_rows, [&](const Level& level) { levels.push_back(level); });
   return levels;
 }
 
 void mark(Series& column, const Level& level, Fault fault, std::int64_t from) {
-  for (std::int64_t row = std::max(from, level.begin); row < level.end; ++row) {
+  for (std::int64_t row = std::max<std::int64_t>(from, level.begin); row < level.end; ++row) {
     if (column[row].usable() && column[row].value == level.value) column[row].fault = fault;
   }
 }
@@ -61,10 +78,10 @@ Inputs::Inputs(const Grid& grid, const Reading& reading) : grid_(grid) {
   for (int column = 0; column < std::ssize(reading.wanted); ++column) {
     const Use use = reading.wanted[column].use;
     if (use != Use::action && use != Use::disturbance) continue;
-    Levels levels = levels_of(grid, column, /*all_rows=*/true);
     // Sensors that fail together must not vouch for each other.
-    if (levels.empty() || (use == Use::disturbance && 10 * std::ssize(levels) > grid.rows()))
-      continue;
+    if (use == Use::disturbance && 10 * count_levels(grid, column).levels > grid.rows()) continue;
+    Levels levels = levels_of(grid, column, /*all_rows=*/true);
+    if (levels.empty()) continue;
     const auto [low, high] = std::ranges::minmax(levels, {}, &Level::value);
     inputs_.push_back({column, std::move(levels), low.value, high.value});
   }

@@ -13,9 +13,9 @@ namespace inlier::data {
 
 /// Rows [begin, end) in which a column keeps one value.
 struct Level {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-  std::int64_t rows = 0;  ///< The usable ones.
+  std::int32_t begin = 0;
+  std::int32_t end = 0;
+  std::int32_t rows = 0;  ///< The usable ones.
   double value = 0;
   double move = NAN;  ///< From the level before; NaN after a break in the log.
 };
@@ -23,6 +23,13 @@ using Levels = std::vector<Level>;
 
 /// Leaves out faulty rows and, unless `all_rows`, those that data.where excludes.
 Levels levels_of(const Grid& grid, int column, bool all_rows = false);
+
+/// Of the levels in all rows, without the memory to hold them.
+struct LevelCount {
+  std::int64_t levels = 0;
+  std::int64_t longest = 0;  ///< In usable rows.
+};
+LevelCount count_levels(const Grid& grid, int column);
 
 /// Marks the usable samples of `level`, from the row `from` on.
 void mark(Series& column, const Level& level, Fault fault, std::int64_t from = 0);

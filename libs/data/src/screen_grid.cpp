@@ -37,10 +37,10 @@ void mark_repeated_reports(Grid& grid, int column, const Levels& levels, const I
 
 void find_slow_observations(Grid& grid, Reading& reading, const Inputs& inputs) {
   const int observations = static_cast<int>(reading.options.observations.size());
-  std::vector<std::size_t> changes;
+  std::vector<std::int64_t> changes;
   changes.reserve(observations);
   for (int column = 0; column < observations; ++column)
-    changes.push_back(levels_of(grid, column, true).size());
+    changes.push_back(count_levels(grid, column).levels);
   for (int column = 0; column < observations; ++column) {
     const Series& series = grid.columns[column];
     const VariableOptions& variable = reading.wanted[column].options;
@@ -64,11 +64,13 @@ void find_slow_observations(Grid& grid, Reading& reading, const Inputs& inputs) 
 void mark_frozen(Grid& grid, int column, Inputs& inputs) {
   constexpr std::int64_t kLevelsToJudge = 100;
   constexpr std::size_t kLevelsBefore = 5;
+  constexpr int kLongRest = 12;  // Times the usual one.
+  if (count_levels(grid, column).longest <= kLongRest) return;
   const Levels levels = levels_of(grid, column, /*all_rows=*/true);
   const double rest = quantile_of(levels, 0.95, length_of, kLevelsToJudge);
   std::map<double, int> long_rests;
   for (const Level& level : levels) {
-    if (length_of(level) > 12 * rest) ++long_rests[level.value];
+    if (length_of(level) > kLongRest * rest) ++long_rests[level.value];
   }
   if (long_rests.empty()) return;
   const auto [low, high] = std::ranges::minmax(levels, {}, &Level::value);
@@ -78,7 +80,7 @@ void mark_frozen(Grid& grid, int column, Inputs& inputs) {
   const bool coarse = usual_move <= 3 * least_move;
   for (std::size_t i = kLevelsBefore + 1; i < levels.size(); ++i) {
     const Level& level = levels[i];
-    if (length_of(level) <= (coarse ? 50 : 12) * rest || long_rests.at(level.value) > 1) continue;
+    if (length_of(level) <= (coarse ? 50 : kLongRest) * rest || long_rests.at(level.value) > 1) continue;
     if (level.value == 0 || level.value == low.value || level.value == high.value) continue;
     // A value stored on change is corrected, within its dead band, by the next periodic sample.
     const bool corrected = length_of(levels[i - 1]) > 2 * rest && std::abs(level.move) < usual_move;

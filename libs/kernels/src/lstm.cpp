@@ -17,27 +17,33 @@ HWY_BEFORE_NAMESPACE();
 namespace inlier::kernels::HWY_NAMESPACE {
 namespace {
 
-// Activates the gates in place, and steps the cell.
+// gain * tanh(gain * x) + 1 - gain, which is the sigmoid for a gain of a half.
+HWY_INLINE void activate(const View& values, float gain) {
+  for (int row = 0; row < values.rows; ++row) {
+    for (int at = 0; at < values.cols; at += kLanes) {
+      const Vec tangent = hyperbolic_tangent(splat(gain) * load(values.row(row) + at, values.cols - at));
+      store(hn::MulAdd(splat(gain), tangent, splat(1 - gain)), values.row(row) + at, values.cols - at);
+    }
+  }
+}
+
+// Activates the gates in place, and steps the cell. Short loops let the processor overlap them.
 void cells(const View& gates, const ConstView& cell_before, const View& cell_after,
            const View& squashed_cell, const View& hidden) {
   const int units = hidden.cols;
+  activate(gates.slice_cols(0, 2 * units), 0.5F);
+  activate(gates.slice_cols(2 * units, units), 1);
+  activate(gates.slice_cols(3 * units, units), 0.5F);
   for (int row = 0; row < gates.rows; ++row) {
     for (int at = 0; at < units; at += kLanes) {
       const int count = units - at;
-      float* const gate = gates.row(row) + at;
-      const Vec input = sigmoid(load(gate, count));
-      const Vec forget = sigmoid(load(gate + units, count));
-      const Vec candidate = hyperbolic_tangent(load(gate + 2 * units, count));
-      const Vec output = sigmoid(load(gate + 3 * units, count));
-      const Vec cell = hn::MulAdd(forget, load(cell_before.row(row) + at), input * candidate);
+      const float* const gate = gates.row(row) + at;
+      const Vec cell = hn::MulAdd(load(gate + units, count), load(cell_before.row(row) + at),
+                                  load(gate, count) * load(gate + 2 * units, count));
       const Vec squashed = hyperbolic_tangent(cell);
-      store(input, gate, count);
-      store(forget, gate + units, count);
-      store(candidate, gate + 2 * units, count);
-      store(output, gate + 3 * units, count);
       store(cell, cell_after.row(row) + at);
       store(squashed, squashed_cell.row(row) + at);
-      store(output * squashed, hidden.row(row) + at, count);
+      store(load(gate + 3 * units, count) * squashed, hidden.row(row) + at, count);
     }
   }
 }

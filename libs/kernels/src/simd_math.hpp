@@ -45,8 +45,19 @@ HWY_INLINE Vec exponential(Vec x) {
   return hn::BitCast(kFloats, hn::BitCast(integers, sum) + hn::ShiftLeft<23>(power));
 }
 
-HWY_INLINE Vec sigmoid(Vec x) { return splat(1) / (splat(1) + exponential(hn::Neg(x))); }
-HWY_INLINE Vec hyperbolic_tangent(Vec x) { return hn::MulSub(splat(2), sigmoid(x + x), splat(1)); }
+// A minimax rational function of degrees 9 and 8, exact to float32 rounding.
+HWY_INLINE Vec hyperbolic_tangent(Vec x) {
+  x = hn::Clamp(x, splat(-7.9F), splat(7.9F));
+  const Vec square = x * x;
+  const auto quartic = [&](float a, float b, float c, float d) {
+    Vec sum = hn::MulAdd(square, splat(d), splat(c));
+    sum = hn::MulAdd(sum, square, splat(b));
+    sum = hn::MulAdd(sum, square, splat(a));
+    return hn::MulAdd(sum, square, splat(1));
+  };
+  return x * quartic(0.134528536F, 3.58163711e-3F, 2.20668349e-5F, 1.54894679e-8F) /
+         quartic(0.467861833F, 2.62023154e-2F, 3.42797391e-4F, 8.62365491e-7F);
+}
 
 }  // namespace inlier::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

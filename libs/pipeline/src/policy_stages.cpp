@@ -161,9 +161,10 @@ Safeguards PolicyStages::safeguards(const Candidate& chosen) const {
     // With the default penalty, whatever the policy learned under.
     const PenaltyOptions penalty;
     const Starts starts = models_.starts(logs_.split.validation, models_.horizon(), 1);
-    const BlindTrial trial{
-        models_.environment(models_.noisy(models_.training_members(), starts, penalty), penalty),
-        kBlindLanes, logs_.rewards.worst};
+    const auto environment = [&](int lanes) {
+      return models_.environment(models_.noisy(models_.training_members(), starts, penalty), penalty)(lanes);
+    };
+    const BlindTrial trial{environment, kBlindLanes, logs_.rewards.worst, problem_.hardware.threads};
     result.safe_action = choose_safe_action(problem_.spec, result.safe_action, trial,
                                             Rng(config_.seed).fork("safe action"));
   }
@@ -210,10 +211,11 @@ Polish::Options PolicyStages::polish_options() const {
 void PolicyStages::climb(Candidates& candidates) const {
   Polish::Options options = polish_options();
   std::optional<double> to_beat;
+  std::vector<graph::Graph> rungs;
   if (options.updates > 0 && config_.agent.traits.refinable && has_slopes(models_)) {
-    const std::vector<graph::Graph> rungs = ladder(candidates.all.front().policy, options);
-    for (std::size_t i = 0; i < rungs.size(); ++i)
-      candidates.all.push_back({Ladder::kRungs[i].trust, rungs[i]});
+    rungs = ladder(candidates.all.front().policy, options);
+    for (std::size_t i = 0; i < Ladder::kTiedRungs.size(); ++i)
+      candidates.all.push_back({Ladder::kTiedRungs[i].trust, rungs[i]});
     // A critic finds a manoeuvre that no slope leads to, and finds it early. Where there is none,
     // the ladder is ahead for a fraction of the work.
     if (config_.resolved["agent"].value("updates", Json()).is_null())
@@ -221,7 +223,7 @@ void PolicyStages::climb(Candidates& candidates) const {
   }
   Trained agent = writer_.train_agent(inputs_, problem_, selection(), to_beat);
   if (agent.given_up) {
-    agent.policy = candidates.all.back().policy;
+    agent.policy = rungs.back();
     options.updates = std::max(2 * *options.updates / kRungsInAPolish, 1);
   }
   if (options.updates > 0) polish(agent, options);

@@ -28,18 +28,20 @@ SmoothPlant smooth_plant(const FittedModels& models, const LearnedPlant& model,
                           slopes(received, d_next, d_received);
                           faults->pull_back(d_received, d_rows);
                         },
-                    .reward = model.reward,
                     .penalty = cost,
                     // In many dimensions the edge is a quantile, which the logs cross too.
                     .gives_up_outside = models.region->is_mapped()};
   const auto& [reward, termination] = models.outcomes;
   if (termination) plant.log_survival = std::bind_front(&StepModel::add_slopes, &*termination);
   if (reward && model.spec.state_size() == model.spec.measured_size()) {
-    const Reward nothing = [](const History&, ConstRows, std::span<float> out) {
-      std::ranges::fill(out, 0);
-    };
-    plant.reward = with_move_cost(nothing, model.spec, penalty.move_cost.value_or(0));
     plant.learned_reward = std::bind_front(&StepModel::add_slopes, &*reward);
+  } else {
+    plant.reward = models.reward();
+  }
+  if (const auto price = static_cast<float>(penalty.move_cost.value_or(0)); price > 0) {
+    plant.moves = [&spec = models.task.spec, price](const History& history, const Vector& weights, Matrix& d_rows) {
+      add_move_slopes(spec, history, price * weights, d_rows);
+    };
   }
   return plant;
 }

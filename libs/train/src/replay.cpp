@@ -14,6 +14,9 @@ int Replay::add(const Transitions& batch) {
       continue;
     }
     if (added_ < capacity_) {
+      // Doubling alone could ask for nearly twice what will ever be kept.
+      if (values_.size() == values_.capacity())
+        values_.reserve(std::min(4 * added_ + 1, capacity_) * row.size());
       values_.insert(values_.end(), row.begin(), row.end());
     } else {
       std::ranges::copy(row, values_.begin() + added_ % capacity_ * std::ssize(row));

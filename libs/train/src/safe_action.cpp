@@ -1,8 +1,10 @@
 #include "inlier/train/safe_action.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "inlier/core/actuator.hpp"
+#include "inlier/core/parallel.hpp"
 #include "inlier/train/rollouts.hpp"
 
 namespace inlier {
@@ -65,27 +67,34 @@ std::map<int, double> choose_safe_action(const Spec& spec, const std::map<int, d
     return means.reward - means.penalty - trial.worst_reward * means.steps;
   };
   double best_value = value_of(best);
-  const auto consider = [&](int j, double setting) {
-    if (setting < spec.actions[j].low || setting > spec.actions[j].high) return;
-    setting = nearest_legal(spec.actions[j], setting);
-    if (spec.actions[j].is_discrete() && setting == best[j]) return;
-    std::map<int, double> candidate = best;
-    candidate[j] = setting;
-    if (const double value = value_of(candidate); value > best_value) {
-      best_value = value;
-      best = std::move(candidate);
+  const auto consider = [&](int j, const std::vector<double>& settings) {
+    const Variable& action = spec.actions[j];
+    std::set<double> legal;
+    for (const double setting : settings) {
+      if (setting >= action.low && setting <= action.high) legal.insert(nearest_legal(action, setting));
+    }
+    legal.erase(best[j]);
+    const std::vector tried(legal.begin(), legal.end());
+    std::vector<double> values(tried.size());
+    parallel_for(static_cast<int>(tried.size()), trial.threads, [&](int i) {
+      std::map<int, double> candidate = best;
+      candidate[j] = tried[i];
+      values[i] = value_of(candidate);
+    });
+    for (std::size_t i = 0; i < tried.size(); ++i) {
+      if (values[i] > best_value) std::tie(best_value, best[j]) = std::pair(values[i], tried[i]);
     }
   };
   for (const int j : open) {
+    std::vector<double> grid(kIntervals + 1);
     for (int i = 0; i <= kIntervals; ++i)
-      consider(j, std::lerp(spec.actions[j].low, spec.actions[j].high, 1.0 * i / kIntervals));
+      grid[i] = std::lerp(spec.actions[j].low, spec.actions[j].high, 1.0 * i / kIntervals);
+    consider(j, grid);
   }
   for (int halving = 1; halving <= kHalvings; ++halving) {
     for (const int j : open) {
       const double step = (spec.actions[j].high - spec.actions[j].low) / (kIntervals << halving);
-      const double centre = best[j];
-      consider(j, centre - step);
-      consider(j, centre + step);
+      consider(j, {best[j] - step, best[j] + step});
     }
   }
   return best;

@@ -80,7 +80,7 @@ void to_json(Json& json, const Gain& gain) {
           {"steps", gain.steps},
           {"baseline", gain.baseline},
           {"doubt",
-           {{"starts", gain.sampling},
+           {{"starts", gain.sampling}, {"apart", gain.apart}, {"noise", gain.noise},
             {"members", gain.members},
             {"hostile", gain.hostile},
             {"imitation", gain.correction}}}};
@@ -255,6 +255,7 @@ Gain GainTrial::gain_over_logs(const Contender& contender) const {
   const double apart = mean(excess);
   const double noise = reach_of_mean(excess);
   const double belief = std::abs(apart) > 0 ? std::max(0.0, 1 - std::pow(noise / 2 / apart, 2)) : 0;
+  gain.apart = apart; gain.noise = noise;
   gain.correction = belief * apart;
   gain.mean += gain.correction;
   gain.baseline -= gain.correction;

@@ -13,7 +13,7 @@ constexpr int kRaceSteps = 20;
 constexpr std::int64_t kRaceForecasts = 1024;
 // In deviations. A controller gains nothing from better forecasts than these.
 constexpr double kGoodEnough = 0.02;
-constexpr double kNetworkMustReach = 0.97;
+constexpr double kNearTie = 0.97;
 // Shares of the leader's error. The best of many shapes gains less than the first by luck.
 constexpr double kClearlyBetter = 0.85;
 constexpr double kOnlyJustBetter = 0.5;
@@ -94,7 +94,7 @@ void Contest::next_round() {
     const std::shared_ptr<const Dynamics> ours = network_->member(0);
     const std::shared_ptr<const Dynamics> theirs = lstm_->member(0);
     // A near tie goes to the one that is cheaper to run.
-    const double handicap = ours->cost() < theirs->cost() ? 1 : kNetworkMustReach;
+    const double handicap = ours->cost() < theirs->cost() ? 1 / kNearTie : kNearTie;
     network_leads_ = scout_error(*ours) < handicap * scout_error(*theirs);
     round_ = Round::completion;
   } else {

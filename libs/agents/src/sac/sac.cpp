@@ -6,6 +6,17 @@
 #include "inlier/kernels/gaussian.hpp"
 
 namespace inlier {
+namespace {
+
+// A world model can make new transitions for less than old ones cost to keep and to checkpoint.
+std::int64_t replay_capacity(std::int64_t wanted, const Problem& problem) {
+  constexpr std::int64_t kMostBytes = 64'000'000;
+  if (!problem.logs) return wanted;
+  const Transitions one(1, Features(problem.spec, problem.window).size(), problem.spec.action_size());
+  return std::min<std::int64_t>(wanted, kMostBytes / sizeof(float) / one.rows.cols());
+}
+
+}  // namespace
 
 Sac::Options Sac::Options::completed(const Problem& problem) const {
   Options options = *this;
@@ -52,14 +63,14 @@ void Sac::Options::keys(Keys& key) {
       .above(0)
       .at_most(1024);
   key("warmup", warmup, "Steps of random actions before the first update").at_least(1).at_most(1e7);
-  key("replay", replay, "Transitions kept").at_least(1).at_most(1e8);
+  key("replay", replay, "Transitions kept; in a world model, no more than fill 64 MB").at_least(1).at_most(1e8);
 }
 
 Sac::Sac(const Options& options, const Problem& problem, Rng rng)
     : options_(options.completed(problem)),
       discount_(static_cast<float>(problem.discount)),
       action_scale_(problem.spec),
-      experience_(problem, *options_.lanes, options_.replay, rng.fork("environment")),
+      experience_(problem, *options_.lanes, replay_capacity(options_.replay, problem), rng.fork("environment")),
       networks_(experience_.features().size(), problem.spec.action_size(), options_.hidden,
                 options_.temperature, rng.fork("weights")),
       backend_(options_.backend == "fused"

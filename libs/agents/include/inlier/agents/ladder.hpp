@@ -7,14 +7,15 @@
 
 namespace inlier {
 
-/// Policies that are tied ever more loosely to a clone. Each starts from the one before.
+/// Policies that are tied ever more loosely to a clone, and a last that is free. Each starts from the one before.
 class Ladder final : public Learner {
  public:
   struct Rung {
     double trust;
     double departure;  ///< As Polish::Anchor's.
   };
-  static constexpr std::array<Rung, 3> kRungs = {{{0.25, 0.1}, {0.5, 0.25}, {0.75, 0.6}}};
+  static constexpr std::array<Rung, 3> kTiedRungs = {{{0.25, 0.1}, {0.5, 0.25}, {0.75, 0.6}}};
+  static constexpr int kRungs = kTiedRungs.size() + 1;
 
   /// `options` are for each rung.
   Ladder(const Polish::Options& options, const Problem& problem, const graph::Graph& clone,

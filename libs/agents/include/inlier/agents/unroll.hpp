@@ -15,9 +15,10 @@ struct SmoothPlant {
 
   std::unique_ptr<Environment> environment;
   Dynamics::PullBack pull_back;
-  /// The part of the reward whose slopes are found by differences. It may read two rows.
+  /// Optional: the part of the reward whose slopes are found by differences. It may read two rows.
   Reward reward;
   /// Optional: the slopes of the rest of the reward, and of the log of the chance to go on.
+  std::function<void(const History& history, const Vector& weights, Matrix& d_rows)> moves;
   StepSlopes learned_reward;
   StepSlopes log_survival;
   /// Optional: what the next states cost.
@@ -53,17 +54,18 @@ class Unroll {
     Outcome outcome;
     Vector counted;  // 0 for a lane that has ended.
   };
+  // It keeps each step's activations for the way back.
   struct Network {
-    Network(const kernels::Mlp& mlp, const float* values, int lanes);
-    // [m, lanes], in half ranges.
-    Matrix act(const Matrix& inputs);
+    Network(kernels::Mlp shape, const float* values);
+    void act(int time, const Matrix& inputs);
     // Adds to `d_inputs`.
-    void pull_back(Matrix& d_inputs);
+    void pull_back(int time, Matrix& d_inputs);
     void transpose();
 
+    kernels::Mlp mlp;
     const float* weights;
-    kernels::Block first;
-    kernels::MlpPass pass;
+    std::vector<kernels::MlpPass> passes;
+    std::vector<Matrix> units;  // [m, lanes] each: the actions, in half ranges.
     kernels::MlpPass::Transposed transposed;
     kernels::Table first_transposed;
   };
@@ -71,7 +73,7 @@ class Unroll {
   void add_reward_slopes(const SmoothPlant& plant, const Step& step, Matrix& d_next,
                          Matrix& d_rows);
   void add_penalty_slopes(const SmoothPlant& plant, const Step& step, Matrix& d_next) const;
-  void pull_back_policy(const Step& step, bool learn, float pull, Matrix& d_rows);
+  void pull_back_policy(int time, bool learn, float pull, Matrix& d_rows);
 
   const Problem& problem_;
   int lanes_;

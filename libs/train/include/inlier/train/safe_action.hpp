@@ -13,6 +13,7 @@ struct BlindTrial {
   std::function<std::unique_ptr<Environment>(int lanes)> environment;
   int lanes = 1;
   double worst_reward = 0;  ///< What each step after a termination counts as.
+  int threads = 1;  ///< With more, environments that it makes must share nothing that changes.
 };
 
 /// The constant action, by each action's place, that earns the most reward less penalty when it is

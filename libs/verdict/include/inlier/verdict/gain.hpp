@@ -33,6 +33,7 @@ struct Gain {
   double hostile = 0;   ///< The worst plant that explains the logs about as well.
   /// What `mean` has been moved by, since the logs earned otherwise than their imitation does.
   double correction = 0;
+  double apart = 0, noise = 0;
   /// Whether the worst plant was found by its slopes, and not just among random ones.
   bool aimed = false;
 
