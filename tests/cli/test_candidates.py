@@ -93,6 +93,24 @@ def test_compare_agrees_with_the_true_plant(plant, config, good, clone):
         assert gain["low"] - 2 * error < ours - theirs < gain["high"] + 2 * error
 
 
+@pytest.mark.parametrize(
+    ("seed", "settings", "cause"),
+    [
+        (125, QUICK | {"dynamics.window": 32}, "has no lasting effect"),
+        (117, QUICK | {"dynamics.window": 2}, "errors follow from earlier rows"),
+    ],
+    ids=["confounded logs", "a missed dead time"],
+)
+def test_a_worse_policy_that_the_model_likes_is_not_ok(seed, settings, cause, tmp_path):
+    plant = DrawnPlant(seed)
+    summary = run(prepare(plant, tmp_path, seed), tmp_path / "run", settings | {"trust": 0.75})
+    gain = summary["score"]["gain_per_step"]
+    assert true_gain(plant, policy_in(tmp_path / "run"), gain["steps"])[0] < 0 < gain["mean"]
+    assert gain["low"] < 0
+    assert summary["verdict"]["status"] != "ok"
+    assert cause in json.dumps(summary["verdict"])
+
+
 def test_runs_of_another_plant_are_refused(config, good, small_run, tmp_path):
     assert "was made for the columns" in refusal("compare", small_run, good)
     command = ["run", config, "--out", tmp_path / "run", f"--set=incumbent={small_run}"]

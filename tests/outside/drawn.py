@@ -29,6 +29,7 @@ class SeesTheHiddenInput(PiLoops):
 
 class DrawnPlant(LoopPlant):
     disturbances = ("load",)
+    strength = 1.0  # Of the actuators.
 
     def __init__(self, seed):
         rng = np.random.default_rng([seed, 0])
@@ -77,7 +78,7 @@ class DrawnPlant(LoopPlant):
         self.sent.append(actions)
         felt, rng = self.sent.popleft(), self.rng
         self.time += 1
-        strength = 1 + self.drift * (0.5 - self.time / self.steps)
+        strength = self.strength * (1 + self.drift * (0.5 - self.time / self.steps))
         drive = (strength * (felt + self.curve * felt**2) + self.hidden) @ self.mixing.T
         first = self.x[0] + (drive + self.loading * self.load - self.x[0]) / self.lags[0]
         self.x = np.array([first, self.x[1] + (first - self.x[1]) / self.lags[1]])

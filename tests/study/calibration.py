@@ -50,9 +50,10 @@ def cases_of(root, seed):
         summary = run(config, config.parent / "run", settings | {"trust": trust})
         gain, policy = summary["score"]["gain_per_step"], Watched(config.parent / "run")
         truth, error = true_gain(plant, policy, gain["steps"], seed, lanes=64)
-        over_calm_loops, _ = true_gain(plant, policy, gain["steps"], seed, calm=True)
         crosses = np.mean(np.concatenate(policy.seen) > limit) > np.mean(logged > limit)
-        better = truth > CLEARLY * abs(gain["baseline"]) and over_calm_loops > 0
+        better = truth > CLEARLY * abs(gain["baseline"]) and plant.logs not in UNEXCITED
+        # To leave out the logs' test signal is no achievement.
+        better = better and true_gain(plant, policy, gain["steps"], seed, 16, 2, calm=True)[0] > 0
         cases.append(
             {
                 "plant": plant.name,
@@ -60,7 +61,7 @@ def cases_of(root, seed):
                 "truth": truth,
                 "error": error,
                 "bad": bool(truth < -2 * error or crosses),
-                "good": bool(better and not crosses and plant.logs not in UNEXCITED),
+                "good": bool(better and not crosses),
             }
             | summary["verdict"]
             | gain
@@ -86,7 +87,7 @@ def tally(cases):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=2100, help="the first plant's seed")
-    parser.add_argument("--plants", type=int, default=63)
+    parser.add_argument("--plants", type=int, default=60)
     parser.add_argument("--folder", type=Path, default=ROOT / "build/study/calibration")
     arguments, cases = parser.parse_args(), []
     seeds = range(arguments.first, arguments.first + arguments.plants)

@@ -3,10 +3,12 @@
 #include "inlier/agents/clone.hpp"
 #include "inlier/agents/unroll.hpp"
 #include "inlier/task/expression.hpp"
+#include "inlier/task/move_cost.hpp"
 #include "inlier/train/experience.hpp"
 #include "inlier/train/train.hpp"
 #include "inlier/verdict/judge_gain.hpp"
 #include "inlier/verdict/sign_off_trials.hpp"
+#include "inlier/world_model/forecast.hpp"
 #include "inlier/world_model/lstm_family.hpp"
 #include "support/lagged_logs.hpp"
 
@@ -74,6 +76,53 @@ TEST(ModelDoubt, IsTheTextbookIntervalWhereTheLogsAreExcitedAndLargeWhereTheyAre
   EXPECT_LT(doubt_about_an_action(excited), 4 * textbook);
   // The true effect of that action is 0.1.
   EXPECT_GT(doubt_about_an_action(loop_logs(0, Rng(5))), 0.1);
+}
+
+TEST(ModelDoubt, MendsAModelThatMissesALag) {
+  const auto data = std::make_shared<Dataset>(lagged_logs(10, 200, 3, 0.01, Rng(12)));
+  const auto family =
+      std::make_shared<LstmFamily>(LstmFamily::Options{.window = 1, .updates = 25}, ModelContext{});
+  family->fit(*data, {.training = whole(*data)}, Rng(1), [](Learner& learner) { train(learner); });
+  const FittedModels models({.reward = "x"}, data, family, nullptr);
+  const ModelDoubt doubt(models, whole(*data), ModelDoubt::Actions::excited);
+  const Dataset fresh = lagged_logs(1, 200, 3, 0.01, Rng(13));
+  const std::vector<std::int64_t> rows = anchors(whole(fresh), doubt.window(), 1);
+  const auto error_of = [&](const Dynamics& model) {
+    return forecast_errors(model, fresh, rows, 1)(0, 0);
+  };
+  EXPECT_LT(error_of(*doubt.mended()), 0.2 * error_of(*models.members().back()));
+}
+
+TEST(Gain, TheIntervalHoldsEveryEstimateAndReachesTheWorstRewardWhereModelsAreRuledOut) {
+  Gain gain{
+      .mean = 3, .baseline = -5, .sampling = 0.3, .hostile = 0.4, .mending = -4, .correction = 1};
+  EXPECT_DOUBLE_EQ(gain.low(), 2 - 4 - 0.5);
+  EXPECT_DOUBLE_EQ(gain.high(), 3 + 0.5);
+  gain.worst_reward = -20;
+  EXPECT_DOUBLE_EQ(gain.low(), -15);
+}
+
+TEST(MoveCost, ItsSlopesAgreeWithFiniteDifferences) {
+  const Spec spec = lagged_logs(1, 20, 0, 0, Rng(1)).spec;
+  const Reward cost = with_move_cost(reward_from("0", spec), spec, 1);
+  History history(spec, 1, 2);
+  const auto value_at = [&](float before, float now) {
+    history.start(0, Matrix{{0, before}, {0, now}}, 2);
+    float value = 0;
+    cost(history, Matrix::Zero(1, 1), {&value, 1});
+    return value;
+  };
+  for (const float move : {-0.5F, -0.02F, 0.01F, 0.3F}) {
+    const float by_now = (value_at(0.1F, 0.101F + move) - value_at(0.1F, 0.099F + move)) / 0.002F;
+    const float by_before =
+        (value_at(0.101F, 0.1F + move) - value_at(0.099F, 0.1F + move)) / 0.002F;
+    value_at(0.1F, 0.1F + move);
+    Matrix d_rows = Matrix::Zero(1, 4);
+    add_move_slopes(spec, history, Vector::Ones(1), d_rows);
+    EXPECT_NEAR(d_rows(0, 3), by_now, 1e-3);
+    EXPECT_NEAR(d_rows(0, 1), by_before, 1e-3);
+    EXPECT_GT(std::abs(by_now), 0.05);
+  }
 }
 
 TEST(Clone, LearnsTheDeliberateActionsAmongRandomOnes) {

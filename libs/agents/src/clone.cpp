@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inlier/core/error.hpp"
+#include "inlier/core/openings.hpp"
 #include "inlier/train/experience.hpp"
 
 namespace inlier {
@@ -16,7 +17,6 @@ struct Example {
 // With a whole history a network can copy its own last actions, and then never recovers from a
 // mistake. So some examples come with a short one, as after a reset and at an episode's opening.
 std::vector<Example> examples_in(const Problem& problem, Rng rng) {
-  constexpr std::size_t kLeastOpenings = 8;
   const Dataset& logs = *problem.logs;
   const auto with_history = [&](std::int64_t row, std::int64_t most) {
     return Example{row, static_cast<int>(std::min(most, row - logs.episode_of(row).begin + 1))};
@@ -26,16 +26,13 @@ std::vector<Example> examples_in(const Problem& problem, Rng rng) {
   examples.reserve(rows.size());
   for (const std::int64_t row : rows) examples.push_back(with_history(row, problem.window));
   if (problem.window == 1) return examples;
-  Part openings;
-  std::ranges::copy_if(problem.training, std::back_inserter(openings), [&](const Stretch& stretch) {
-    return logs.episode_of(stretch.begin).begin == stretch.begin && stretch.end - stretch.begin > 1;
-  });
+  const Part first = openings(logs, problem.training, 2);
   for (std::size_t i = 0; i < rows.size() / 5; ++i) {
     const double share = rng.uniform();
     const auto known = static_cast<int>(1 + share * share * problem.window);
     examples.push_back(with_history(rows[rng.index(std::ssize(rows))], known));
-    if (openings.size() < kLeastOpenings) continue;
-    const Stretch& stretch = openings[rng.index(std::ssize(openings))];
+    if (first.empty()) continue;
+    const Stretch& stretch = first[rng.index(std::ssize(first))];
     examples.push_back(with_history(std::min(stretch.begin + known - 1, stretch.end - 2), known));
   }
   return examples;

@@ -32,8 +32,8 @@ void Ladder::step(Metrics& metrics) {
 
 Progress Ladder::progress() const {
   const std::int64_t done = std::ssize(policies_) * *options_.updates;
-  return {done + (current_ ? current_->progress().done : 0), std::int64_t{kRungs} * *options_.updates,
-          "updates"};
+  return {done + (current_ ? current_->progress().done : 0),
+          std::int64_t{kRungs} * *options_.updates, "updates"};
 }
 
 void Ladder::checkpoint(Checkpoint& keep) {

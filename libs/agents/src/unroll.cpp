@@ -77,10 +77,10 @@ void Unroll::Network::act(int time, const Matrix& inputs) {
   }
   passes[time].forward(weights, view_of(inputs), {0, lanes});
   const kernels::ConstView outputs = passes[time].outputs();
-  units[time] = Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(outputs.data, outputs.rows, lanes,
-                                                           Eigen::OuterStride<>(outputs.stride))
-      .array()
-      .tanh();
+  units[time] = Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(
+                    outputs.data, outputs.rows, lanes, Eigen::OuterStride<>(outputs.stride))
+                    .array()
+                    .tanh();
 }
 
 void Unroll::Network::transpose() {
@@ -239,7 +239,8 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
       d_inwards_(j, lane) =
           slope * unit > 0 ? slope * std::max(kLeastSlopeInwards - 1 + unit * unit, 0.0F) : 0;
       if (anchor_)
-        anchor_->passes[time].d_outputs().row(j)[lane] = -tug * (1 - anchored(j, lane) * anchored(j, lane));
+        anchor_->passes[time].d_outputs().row(j)[lane] =
+            -tug * (1 - anchored(j, lane) * anchored(j, lane));
     }
   }
   Matrix d_inputs = Matrix::Zero(lanes_, features_.size());
@@ -251,8 +252,7 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
         Eigen::RowVectorXf::Map(pass.d_outputs().row(j), lanes_) += d_inwards_.row(j);
       pass.backward(policy_.weights, policy_.transposed, {0, lanes_});
     }
-    pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1,
-                                 [](int, int) {});
+    pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1, [](int, int) {});
     Vector::Map(gradient_.data(), std::ssize(gradient_)) +=
         Vector::Map(step_gradient_.data(), std::ssize(gradient_)) / lanes_;
   }

@@ -189,9 +189,12 @@ Kernel kernel_for(Op op) {
 // A constant row that is repeated down a narrow result would leave only short loops.
 void spread_out(Argument& constant, Work& work) {
   constexpr int kMostElements = 4096;
-  if (constant.rows > 1 || constant.cols == 1 || work.rows == 1 || work.rows * work.cols > kMostElements) return;
+  if (constant.rows > 1 || constant.cols == 1 || work.rows == 1 ||
+      work.rows * work.cols > kMostElements)
+    return;
   auto values = std::make_shared<std::vector<float>>();
-  for (int r = 0; r < work.rows; ++r) values->insert(values->end(), constant.data, constant.data + work.cols);
+  for (int r = 0; r < work.rows; ++r)
+    values->insert(values->end(), constant.data, constant.data + work.cols);
   constant = {values->data(), work.rows, work.cols, work.cols, 1};
   work.spread_constants.push_back(std::move(values));
 }

@@ -53,7 +53,10 @@ void Encoder::encode(std::span<const float> rows, float* out) const {
     const auto centre = Eigen::ArrayXf::Map(centre_.data(), width_);
     const auto scale = Eigen::ArrayXf::Map(scale_.data(), width_);
     for (std::size_t at = 0; at < rows.size(); at += width_) {
-      Eigen::ArrayXf::Map(out + at, width_) = ((Eigen::ArrayXf::Map(&rows[at], width_) - centre) * scale).max(-kMostEncoded).min(kMostEncoded);
+      Eigen::ArrayXf::Map(out + at, width_) =
+          ((Eigen::ArrayXf::Map(&rows[at], width_) - centre) * scale)
+              .max(-kMostEncoded)
+              .min(kMostEncoded);
     }
     return;
   }

@@ -44,6 +44,7 @@ bool check_size(const Dataset& data, Verdict& verdict) {
                             "{} rows: `inlier step-test` plans what to add.",
                             data::counted(transitions, "transition"), hopeless ? "too few" : "few",
                             plenty));
+    verdict.reasons.back().provisional = !hopeless;
   }
   std::int64_t in_long_episodes = 0;
   for (const Episode& episode : data.episodes) {

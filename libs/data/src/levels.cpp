@@ -9,9 +9,21 @@ namespace {
 
 constexpr int kLongestLag = 2;  // Rows from an input's move to a response that counts as at once.
 
+// For a sample of a long log. An odd stride cannot fall in step with a column that goes to and fro.
+std::size_t stride_through(const Levels& levels) {
+  constexpr std::size_t kEnough = 10'000;
+  return levels.size() / kEnough | 1;
+}
+
 // The level that holds `row`, or else the last before it; null if there is none.
 const Level* level_at(const Levels& levels, std::int64_t row) {
-  const auto after = std::ranges::upper_bound(levels, row, {}, &Level::begin);
+  if (levels.empty()) return nullptr;
+  // Each level has a row at least, which leaves few to search in a column that always moves.
+  const std::int64_t count = std::ssize(levels);
+  const std::int64_t spare = levels.back().begin + 1 - count;
+  const auto after = std::ranges::upper_bound(
+      levels.begin() + std::clamp<std::int64_t>(row - spare, 0, count),
+      levels.begin() + std::clamp<std::int64_t>(row + 1, 0, count), row, {}, &Level::begin);
   return after == levels.begin() ? nullptr : &*std::prev(after);
 }
 
@@ -30,7 +42,9 @@ void each_level(const Grid& grid, int column, bool all_rows, Visit visit) {
     if (started || value != level.value) {
       if (level.rows > 0) visit(level);
       const bool joined = !started && !broken && row - level.end <= kMostSkipped;
-      level = {.begin = static_cast<std::int32_t>(row), .value = value, .move = joined ? value - level.value : NAN};
+      level = {.begin = static_cast<std::int32_t>(row),
+               .value = value,
+               .move = joined ? value - level.value : NAN};
     }
     level.end = static_cast<std::int32_t>(row + 1);
     ++level.rows;
@@ -65,10 +79,8 @@ void mark(Series& column, const Level& level, Fault fault, std::int64_t from) {
 
 double quantile_of(const Levels& levels, double share,
                    const std::function<double(const Level&)>& measure, std::int64_t least) {
-  constexpr std::size_t kEnough = 10'000;
   std::vector<double> values;
-  // An odd stride cannot fall in step with a column that goes to and fro.
-  for (std::size_t i = 0; i < levels.size(); i += levels.size() / kEnough | 1) {
+  for (std::size_t i = 0; i < levels.size(); i += stride_through(levels)) {
     if (const double value = measure(levels[i]); !std::isnan(value)) values.push_back(value);
   }
   return std::ssize(values) < least ? NAN : quantile(std::move(values), share);
@@ -94,7 +106,8 @@ double Inputs::gain(int column, const Input& input, int lag) {
   const Series& series = grid_.columns[column];
   double products = 0;
   double squares = 0;
-  for (const Level& level : input.levels) {
+  for (std::size_t i = 0; i < input.levels.size(); i += stride_through(input.levels)) {
+    const Level& level = input.levels[i];
     const std::int64_t row = level.begin + lag;
     if (std::isnan(level.move) || row >= grid_.rows() || !series[row].usable() ||
         !series[row - 1].usable())

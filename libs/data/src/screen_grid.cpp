@@ -80,7 +80,8 @@ void mark_frozen(Grid& grid, int column, Inputs& inputs) {
   const bool coarse = usual_move <= 3 * least_move;
   for (std::size_t i = kLevelsBefore + 1; i < levels.size(); ++i) {
     const Level& level = levels[i];
-    if (length_of(level) <= (coarse ? 50 : kLongRest) * rest || long_rests.at(level.value) > 1) continue;
+    if (length_of(level) <= (coarse ? 50 : kLongRest) * rest || long_rests.at(level.value) > 1)
+      continue;
     if (level.value == 0 || level.value == low.value || level.value == high.value) continue;
     // A value stored on change is corrected, within its dead band, by the next periodic sample.
     const bool corrected = length_of(levels[i - 1]) > 2 * rest && std::abs(level.move) < usual_move;

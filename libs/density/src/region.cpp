@@ -8,6 +8,7 @@
 #include "box.hpp"
 #include "cover_map.hpp"
 #include "inlier/core/error.hpp"
+#include "inlier/core/openings.hpp"
 #include "inlier/core/statistics.hpp"
 #include "inlier/density/kde.hpp"
 #include "whitening.hpp"
@@ -63,15 +64,11 @@ std::vector<std::int64_t> draw(std::int64_t rows, std::int64_t count, Rng rng) {
 // rows is drawn evenly in the logarithm of their age.
 std::vector<std::int64_t> opening_rows(const Dataset& data, const Part& part, std::size_t rows,
                                        Rng rng) {
-  constexpr std::size_t kLeastEpisodes = 8;
   constexpr double kFirstRows = 4;  // These count alike, since a very first row is often a fault.
-  Part openings;
-  std::ranges::copy_if(part, std::back_inserter(openings), [&](const Stretch& stretch) {
-    return data.episode_of(stretch.begin).begin == stretch.begin;
-  });
-  std::vector<std::int64_t> drawn(openings.size() < kLeastEpisodes ? 0 : rows / 4);
+  const Part first = openings(data, part, 0);
+  std::vector<std::int64_t> drawn(first.empty() ? 0 : rows / 4);
   for (std::int64_t& row : drawn) {
-    const Stretch& stretch = openings[rng.index(std::ssize(openings))];
+    const Stretch& stretch = first[rng.index(std::ssize(first))];
     const double rise = 1 + static_cast<double>(stretch.end - stretch.begin) / kFirstRows;
     const auto age = static_cast<std::int64_t>(kFirstRows * (std::pow(rise, rng.uniform()) - 1));
     row = std::min(stretch.begin + age, stretch.end - 1);

@@ -143,7 +143,8 @@ bool Whitening::place(std::span<const float> state, std::span<double> point) con
   for (Eigen::Index axis = 0; axis < size; ++axis) point[axis] = offset(state, axis);
   // Last axis first: each needs only the offsets up to its own.
   for (Eigen::Index axis = size - 1; axis >= 0; --axis) {
-    const double sum = Eigen::VectorXd::Map(point.data(), axis + 1).dot(matrix_.col(axis).head(axis + 1));
+    const double sum =
+        Eigen::VectorXd::Map(point.data(), axis + 1).dot(matrix_.col(axis).head(axis + 1));
     point[axis] = std::clamp(sum, -kFarthest, kFarthest);
   }
   return true;

@@ -21,8 +21,10 @@ namespace {
 HWY_INLINE void activate(const View& values, float gain) {
   for (int row = 0; row < values.rows; ++row) {
     for (int at = 0; at < values.cols; at += kLanes) {
-      const Vec tangent = hyperbolic_tangent(splat(gain) * load(values.row(row) + at, values.cols - at));
-      store(hn::MulAdd(splat(gain), tangent, splat(1 - gain)), values.row(row) + at, values.cols - at);
+      const Vec tangent =
+          hyperbolic_tangent(splat(gain) * load(values.row(row) + at, values.cols - at));
+      store(hn::MulAdd(splat(gain), tangent, splat(1 - gain)), values.row(row) + at,
+            values.cols - at);
     }
   }
 }

@@ -87,6 +87,8 @@ class View {
     // With so little to go by, the rare steps of a plant that is run by hand could pass for a law.
     if (differenced && 2 * std::ssize(rows_) < free_rows) return;
     rows_ = thinned(std::move(rows_), kMostRows);
+    changes_ = through({1, -1}, 0, spec.width());
+    integrals_ = through({0.5, 0.5}, 0, spec.state_size());
     moves_ = change(action);
     // Where most moves are the smallest that the log can show, they say only which way it went.
     VectorXd sizes(moves_.size());
@@ -100,9 +102,9 @@ class View {
   [[nodiscard]] bool is_differenced() const { return differenced_; }
   [[nodiscard]] const VectorXd& moves() const { return moves_; }
 
-  [[nodiscard]] VectorXd change(int column) const { return through({1, -1}, column); }
+  [[nodiscard]] VectorXd change(int column) const { return changes_.col(column); }
   /// Of the column less its mean.
-  [[nodiscard]] VectorXd integral(int column) const { return through({0.5, 0.5}, column); }
+  [[nodiscard]] VectorXd integral(int column) const { return integrals_.col(column); }
   [[nodiscard]] VectorXd integral_of_one() const {
     return VectorXd::Constant(
         moves_.size(), Eigen::Map<const VectorXd>(kernel_.data(), std::ssize(kernel_)).sum());
@@ -111,19 +113,24 @@ class View {
     const double memory = PidLoop::memory(filter);
     Kernel lag(kFilterRows, 1 - memory);
     for (int i = 1; i < kFilterRows; ++i) lag[i] = memory * lag[i - 1];
-    return through(convolved({1, -2, 1}, lag), column);
+    return through(convolved({1, -2, 1}, lag), column, 1);
   }
 
  private:
-  [[nodiscard]] VectorXd through(const Kernel& first, int column) const {
+  // [rows, count], for the columns from `column` on.
+  [[nodiscard]] MatrixXd through(const Kernel& first, int column, int count) const {
     const Kernel weights = convolved(first, kernel_);
-    const double mean = spec_.column(column).mean;
-    VectorXd result(rows_.size());
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      double sum = 0;
-      for (std::int64_t back = 0; back < std::ssize(weights); ++back)
-        sum += weights[back] * (data_.rows(rows_[i] - back, column) - mean);
-      result[static_cast<Eigen::Index>(i)] = sum;
+    Eigen::RowVectorXd means(count);
+    for (int j = 0; j < count; ++j) means[j] = spec_.column(column + j).mean;
+    MatrixXd result(rows_.size(), count);
+    Eigen::RowVectorXd sums(count);
+    for (Eigen::Index i = 0; i < result.rows(); ++i) {
+      sums.setZero();
+      for (std::int64_t back = 0; back < std::ssize(weights); ++back) {
+        const float* values = &data_.rows(rows_[i] - back, column);
+        for (int j = 0; j < count; ++j) sums[j] += weights[back] * (values[j] - means[j]);
+      }
+      result.row(i) = sums;
     }
     return result;
   }
@@ -135,6 +142,8 @@ class View {
   bool usable_ = false;
   Kernel kernel_;
   std::vector<std::int64_t> rows_;
+  MatrixXd changes_;
+  MatrixXd integrals_;
   VectorXd moves_;
 };
 

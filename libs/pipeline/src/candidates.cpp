@@ -12,7 +12,8 @@ namespace {
 // What a candidate is still worth in a plant that is unkind to it, at about one deviation.
 double merit(const Candidate& candidate) {
   const Gain& gain = candidate.gain;
-  const double value = gain.mean - candidate.penalty - gain.model_doubt() / 2;
+  const double value =
+      gain.mean - candidate.penalty + std::min(gain.mending, 0.0) - gain.model_doubt() / 2;
   return std::isnan(value) ? -HUGE_VAL : value;
 }
 

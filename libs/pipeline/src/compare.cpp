@@ -72,12 +72,12 @@ Json compare(const std::vector<fs::path>& folders, const std::vector<std::string
   const FittedModels& models = arena.models;
   require_fit(models.task.spec, models.logs->interval);
 
-  int reach = 1;
+  const ModelDoubt doubt(models, arena.known, arena.actions);
+  int reach = doubt.window();
   for (const auto& controller : controllers) reach = std::max(reach, controller->window());
   const auto contender = [&](std::size_t i) {
     return Contender{[&, i] { return std::make_unique<DeployedPolicy>(controllers[i]); }};
   };
-  const ModelDoubt doubt(models, arena.known, arena.actions);
   const GainTrial trial(models, doubt, GainTrial::hand_overs(models, arena.test, reach), kBatches,
                         contender(0), session.hardware.threads);
   Json result = {{"models", logs.empty() ? Json(folders.back().string()) : Json(logs)}};

@@ -5,6 +5,7 @@
 #include "inlier/report/text.hpp"
 #include "inlier/train/experience.hpp"
 #include "inlier/verdict/evaluation.hpp"
+#include "inlier/verdict/fleeting_action.hpp"
 #include "inlier/verdict/judge_gain.hpp"
 #include "inlier/verdict/sign_off_trials.hpp"
 #include "inlier/verdict/step_responses.hpp"
@@ -110,7 +111,8 @@ double Judging::departure_of(const Contender& contender) const {
 }
 
 void Judging::weigh(Candidates& candidates) const {
-  const Starts starts = models_.starts(logs_.split.validation, models_.horizon(), problem_.window);
+  const Starts starts = models_.starts(logs_.split.validation, models_.horizon(),
+                                       std::max(problem_.window, doubt_.window()));
   const GainTrial trial(models_, doubt_, starts, kBatchesToChoose, logged_,
                         problem_.hardware.threads);
   for (Candidate& candidate : candidates.all) {
@@ -137,18 +139,21 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
   const Contender bare = contender(policy);
   const Contender ours = deployed(controller, bare);
   const std::shared_ptr<const Controller> rival = incumbent.before(*controller);
-  const int reach = std::max(controller->window(),
-                             std::max(rival ? rival->window() : 1, logged_.make()->window()));
+  const int reach = std::max({controller->window(), doubt_.window(), rival ? rival->window() : 1,
+                              logged_.make()->window()});
   const Starts starts = GainTrial::hand_overs(models_, logs_.split.test, reach);
   const GainTrial with_logs(models_, doubt_, starts, kBatchesToJudge, logged_, threads);
-  const Gain over_logs = with_logs.gain_over_logs(ours);
+  Gain over_logs = with_logs.gain_over_logs(ours);
   // An incumbent wrote the latest logs as a rule, so the clone's slopes stand in for its own.
   std::optional<GainTrial> with_rival;
   if (rival)
     with_rival.emplace(models_, doubt_, starts, kBatchesToJudge, deployed(rival, clone_), threads);
-  const Gain gain = rival ? with_rival->gain_of(ours) : over_logs;
+  Gain gain = rival ? with_rival->gain_of(ours) : over_logs;
 
   RunReport& report = writer.report;
+  if (rules_out_models(report.verdict) ||
+      fleeting_action(report.model->responses, models_, logs_.learnable))
+    gain.worst_reward = over_logs.worst_reward = models_.rewards.worst;
   const Evaluation result(models_, logs_.split, ours, clone_, over_logs, threads);
   result.judge(models_, logs_.split, config_.agent.traits, report.verdict);
   judge_gain(over_logs, report.verdict);

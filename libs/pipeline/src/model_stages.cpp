@@ -2,6 +2,7 @@
 
 #include "inlier/report/text.hpp"
 #include "inlier/task/forecasts.hpp"
+#include "inlier/verdict/fleeting_action.hpp"
 #include "inlier/verdict/forecast_quality.hpp"
 #include "inlier/verdict/goal_check.hpp"
 #include "inlier/verdict/model_checks.hpp"
@@ -85,6 +86,8 @@ std::string ModelStages::dynamics() {
   RunReport& report = writer_.report;
   ForecastQuality quality(models_, logs_.split);
   quality.judge(report.verdict);
+  if (const auto action = fleeting_action(quality.model.responses, models_, logs_.learnable))
+    judge_fleeting(*action, report.verdict);
   report.forecasts = quality.examples;
   report.forecast_errors = quality.errors;
   report.headlines = {

@@ -162,9 +162,11 @@ Safeguards PolicyStages::safeguards(const Candidate& chosen) const {
     const PenaltyOptions penalty;
     const Starts starts = models_.starts(logs_.split.validation, models_.horizon(), 1);
     const auto environment = [&](int lanes) {
-      return models_.environment(models_.noisy(models_.training_members(), starts, penalty), penalty)(lanes);
+      return models_.environment(models_.noisy(models_.training_members(), starts, penalty),
+                                 penalty)(lanes);
     };
-    const BlindTrial trial{environment, kBlindLanes, logs_.rewards.worst, problem_.hardware.threads};
+    const BlindTrial trial{environment, kBlindLanes, logs_.rewards.worst,
+                           problem_.hardware.threads};
     result.safe_action = choose_safe_action(problem_.spec, result.safe_action, trial,
                                             Rng(config_.seed).fork("safe action"));
   }

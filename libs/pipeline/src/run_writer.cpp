@@ -101,7 +101,6 @@ std::string reason_for(const std::string& key) {
        "A sixteenth of the window; it leaves the policy a margin against oscillation"},
       {"polish.rate", "From the policy's window"},
       {"polish.steps", "From the policy's window and the dead time"},
-      {"agent.updates", "From the number of columns"},
       {"penalty.size", "From the span of the logged rewards"},
       {"penalty.move_cost", "From how smooth the logged actions are"}};
   return reasons.contains(key) ? reasons.at(key) : "The default for this kind of run";

@@ -39,7 +39,8 @@ SmoothPlant smooth_plant(const FittedModels& models, const LearnedPlant& model,
     plant.reward = models.reward();
   }
   if (const auto price = static_cast<float>(penalty.move_cost.value_or(0)); price > 0) {
-    plant.moves = [&spec = models.task.spec, price](const History& history, const Vector& weights, Matrix& d_rows) {
+    plant.moves = [&spec = models.task.spec, price](const History& history, const Vector& weights,
+                                                    Matrix& d_rows) {
       add_move_slopes(spec, history, price * weights, d_rows);
     };
   }

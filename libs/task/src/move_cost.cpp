@@ -64,14 +64,16 @@ Reward with_move_cost(Reward reward, const Spec& spec, double cost) {
   };
 }
 
-void add_move_slopes(const Spec& spec, const History& history, const Vector& weights, Matrix& d_rows) {
+void add_move_slopes(const Spec& spec, const History& history, const Vector& weights,
+                     Matrix& d_rows) {
   for (int j = 0; j < spec.action_size(); ++j) {
     const double range = spec.actions[j].high - spec.actions[j].low;
     const Eigen::Index newest = d_rows.cols() - spec.action_size() + j;
     for (int lane = 0; range > 0 && lane < history.lanes(); ++lane) {
       if (history.known(lane) < 2) continue;
       const double share = (history.action(lane)[j] - history.action(lane, 1)[j]) / range;
-      const auto slope = static_cast<float>(weights[lane] * std::clamp(share / kSmallMove, -1.0, 1.0) / range / spec.action_size());
+      const auto slope = static_cast<float>(
+          weights[lane] * std::clamp(share / kSmallMove, -1.0, 1.0) / range / spec.action_size());
       d_rows(lane, newest) -= slope;
       d_rows(lane, newest - spec.width()) += slope;
     }

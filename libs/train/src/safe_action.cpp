@@ -71,7 +71,8 @@ std::map<int, double> choose_safe_action(const Spec& spec, const std::map<int, d
     const Variable& action = spec.actions[j];
     std::set<double> legal;
     for (const double setting : settings) {
-      if (setting >= action.low && setting <= action.high) legal.insert(nearest_legal(action, setting));
+      if (setting >= action.low && setting <= action.high)
+        legal.insert(nearest_legal(action, setting));
     }
     legal.erase(best[j]);
     const std::vector tried(legal.begin(), legal.end());

@@ -13,6 +13,10 @@ namespace {
 
 constexpr int kTracedLanes = 16;  // In each of the first two batches.
 constexpr int kRandomPlants = 8;
+// A model's noise and the plant's differ in kind, and every member shares that. Calibrated on the
+// corpus's tuning plants: a share of the gain, and one of the noise in the check against the logs.
+constexpr double kUnseenShare = 0.2;
+constexpr double kUncheckedShare = 0.5;
 
 // Student's 97.5% quantile, by its expansion about the normal one.
 double student(double degrees) {
@@ -22,11 +26,11 @@ double student(double degrees) {
 // A member whose pull_back() also gathers a cost's slopes by a correction to it.
 class Tapped final : public Dynamics {
  public:
-  Tapped(std::shared_ptr<const Dynamics> member, int window, const ModelDoubt& doubt,
+  Tapped(std::shared_ptr<const Dynamics> member, const ModelDoubt& doubt,
          std::span<ModelDoubt::Correction> slopes)
-      : member_(std::move(member)), window_(window), doubt_(doubt), slopes_(slopes) {}
+      : member_(std::move(member)), doubt_(doubt), slopes_(slopes) {}
 
-  [[nodiscard]] int window() const override { return window_; }
+  [[nodiscard]] int window() const override { return doubt_.window(); }
   void predict(const History& history, int first_lane, Rows next) const override {
     member_->predict(history, first_lane, next);
   }
@@ -46,7 +50,6 @@ class Tapped final : public Dynamics {
 
  private:
   std::shared_ptr<const Dynamics> member_;
-  int window_;
   const ModelDoubt& doubt_;
   std::span<ModelDoubt::Correction> slopes_;
 };
@@ -66,11 +69,14 @@ double a_step(const std::vector<Rollout>& rollouts, std::span<const Start> start
 }  // namespace
 
 double Gain::low() const {
-  return mean - std::max(correction, 0.0) - std::hypot(sampling, model_doubt());
+  const double least = mean - correction + std::min({0.0, correction, mending}) -
+                       std::hypot(sampling, model_doubt(), unseen);
+  return worst_reward ? std::min(least, *worst_reward - baseline) : least;
 }
 
 double Gain::high() const {
-  return mean - std::min(correction, 0.0) + std::hypot(sampling, model_doubt());
+  return mean - correction + std::max({0.0, correction, mending}) +
+         std::hypot(sampling, model_doubt(), unseen);
 }
 
 void to_json(Json& json, const Gain& gain) {
@@ -80,9 +86,11 @@ void to_json(Json& json, const Gain& gain) {
           {"steps", gain.steps},
           {"baseline", gain.baseline},
           {"doubt",
-           {{"starts", gain.sampling}, {"apart", gain.apart}, {"noise", gain.noise},
+           {{"starts", gain.sampling},
             {"members", gain.members},
             {"hostile", gain.hostile},
+            {"unseen", gain.unseen},
+            {"mending", gain.mending},
             {"imitation", gain.correction}}}};
 }
 
@@ -105,6 +113,7 @@ GainTrial::GainTrial(const FittedModels& models, const ModelDoubt& doubt, const 
   for (const auto& member : others) {
     if (member != scoring.front()) runs_.push_back({member, 0});
   }
+  runs_.push_back({doubt.mended(), 0});
   baseline_results_ = play(runs_, baseline_);
   baseline_slopes_ = slopes_of(baseline_);
 }
@@ -149,8 +158,8 @@ std::vector<ModelDoubt::Correction> GainTrial::slopes_of(const Contender& conten
   const int steps = std::ranges::max(starts_, {}, &Start::length).length;
   parallel_for(2, threads_, [&](int batch) {
     const auto own = std::span(slopes).subspan(batch * kTracedLanes, kTracedLanes);
-    contender.trace(std::make_shared<Tapped>(runs_[batch].plant, models_.window(), doubt_, own),
-                    in_turn(batch), kTracedLanes, steps);
+    contender.trace(std::make_shared<Tapped>(runs_[batch].plant, doubt_, own), in_turn(batch),
+                    kTracedLanes, steps);
   });
   return slopes;
 }
@@ -221,6 +230,9 @@ Gain GainTrial::gain_of(const Contender& contender) const {
     }
   }
   gain.mean = mean(by_start);
+  gain.mending = by_member.back() - by_member.front();
+  by_member.pop_back();
+  gain.unseen = kUnseenShare * std::hypot(gain.mean, gain.mending);
   gain.sampling = reach_of_mean(by_start);
   gain.members = student(kLeastFolds - 1) * deviation(by_member);
   return gain;
@@ -255,11 +267,10 @@ Gain GainTrial::gain_over_logs(const Contender& contender) const {
   const double apart = mean(excess);
   const double noise = reach_of_mean(excess);
   const double belief = std::abs(apart) > 0 ? std::max(0.0, 1 - std::pow(noise / 2 / apart, 2)) : 0;
-  gain.apart = apart; gain.noise = noise;
   gain.correction = belief * apart;
   gain.mean += gain.correction;
   gain.baseline -= gain.correction;
-  gain.sampling = std::hypot(gain.sampling, belief * noise);
+  gain.sampling = std::hypot(gain.sampling, std::max(belief, kUncheckedShare) * noise);
   return gain;
 }
 

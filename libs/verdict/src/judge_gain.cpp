@@ -17,6 +17,13 @@ std::string figures_of(const Gain& gain) {
 
 // What takes most from the lower bound, and what would narrow that.
 const char* widest_doubt(const Gain& gain) {
+  if (gain.worst_reward)
+    return " Another finding rules out the world model, so this reaches the worst logged reward.";
+  if (-gain.mending > std::max({gain.sampling, gain.model_doubt(), gain.correction})) {
+    return " The world model's errors follow from earlier rows, and the policy does worse once "
+           "that "
+           "is allowed for. Leave the keys of dynamics to their defaults, or lengthen its window.";
+  }
   if (gain.correction > std::max(gain.sampling, gain.model_doubt())) {
     return " A clone of the logged controller earns more in the model than the logs did, so the "
            "model is too kind. Add the columns that upset the plant as disturbances.";

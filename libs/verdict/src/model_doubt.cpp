@@ -4,6 +4,7 @@
 
 #include "inlier/core/statistics.hpp"
 #include "inlier/kernels/products.hpp"
+#include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
 #include "inlier/world_model/lag_basis.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 using kernels::view_of;
 
 constexpr int kMostLagFeatures = 128;
+constexpr int kLongWindow = 32;
 constexpr int kWaves = 96;
 constexpr std::int64_t kMostRows = 8192;
 constexpr std::int64_t kComparedRows = 1024;
@@ -76,8 +78,13 @@ Eigen::ArrayXd scatter_of(const WorldModel::Members& members, const Spec& spec,
 
 class ModelDoubt::Corrected final : public Dynamics {
  public:
-  Corrected(const ModelDoubt& doubt, std::shared_ptr<const Dynamics> member, Correction correction)
-      : doubt_(doubt), member_(std::move(member)), correction_(std::move(correction)) {}
+  // `noise` [n] is the share of each observation's noise that is left.
+  Corrected(const ModelDoubt& doubt, std::shared_ptr<const Dynamics> member, Correction correction,
+            Vector noise)
+      : doubt_(doubt),
+        member_(std::move(member)),
+        correction_(std::move(correction)),
+        noise_(std::move(noise)) {}
 
   [[nodiscard]] int window() const override { return std::max(member_->window(), doubt_.window_); }
   void predict(const History& history, int first_lane, Rows next) const override {
@@ -92,6 +99,7 @@ class ModelDoubt::Corrected final : public Dynamics {
     for (int j = 0; j < next.cols(); ++j) {
       const float largest = doubt_.columns_[j].largest;
       next.col(j) += shift.col(j).cwiseMax(-largest).cwiseMin(largest);
+      spread.col(j) *= noise_[j];
     }
   }
 
@@ -99,10 +107,14 @@ class ModelDoubt::Corrected final : public Dynamics {
   const ModelDoubt& doubt_;
   std::shared_ptr<const Dynamics> member_;
   Correction correction_;
+  Vector noise_;
 };
 
 ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions actions)
-    : spec_(models.logs->spec), window_(models.window()), encoder_(spec_) {
+    : spec_(models.logs->spec),
+      window_(std::max(models.window(),
+                       std::min(candidate_windows(*models.logs, part).back(), kLongWindow))),
+      encoder_(spec_) {
   const Dataset& data = *models.logs;
   const std::vector<std::int64_t> all = anchors(part, models.starts_from_rest() ? 1 : window_, 1);
   basis_ = lag_basis(data, all, window_, kMostLagFeatures);
@@ -128,7 +140,8 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
   for (std::int64_t& row : later) ++row;
   const Eigen::MatrixXd logged =
       changes(spec_, history, Matrix(data.rows(later, Eigen::placeholders::all)));
-  const Eigen::MatrixXd forecast = forecast_changes(*models.members().front(), spec_, history);
+  const std::shared_ptr<const Dynamics> member = models.scoring_members().front();
+  const Eigen::MatrixXd forecast = forecast_changes(*member, spec_, history);
 
   const Eigen::Index linear = basis_.cols() + 1;
   const Eigen::ArrayXd moves = mean_squares(logged);
@@ -138,8 +151,11 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
   const Eigen::ArrayXd misses = mean_squares(logged - forecast);
   // What the features still explain of the errors, beyond chance, is an effect that was missed.
   const double chance = static_cast<double>(seen.cols()) / static_cast<double>(seen.rows());
-  const Eigen::ArrayXd missed =
-      (explained(gram_, seen, logged - forecast) - chance * misses).max(0);
+  const Eigen::ArrayXd fitted = explained(gram_, seen, logged - forecast);
+  const Eigen::ArrayXd missed = (fitted - chance * misses).max(0);
+  const Eigen::MatrixXd moments = seen.transpose() * (logged - forecast) / seen.rows();
+  Correction mending = no_correction();
+  Vector noise_left(spec_.observation_size());
   rows.resize(std::min<std::size_t>(rows.size(), kComparedRows));
   const Eigen::ArrayXd scatter =
       scatter_of(models.members(), spec_, history_at(data, rows, window_));
@@ -149,16 +165,20 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
     const double noise = std::max(misses[j], least);
     Column column{.noise = std::sqrt(noise),
                   .sampling = 1 / static_cast<double>(all.size()),
-                  .bias = actions == Actions::confounded
-                              ? 1
-                              : std::min((scatter[j] + missed[j]) / noise, 1.0),
+                  .bias = actions == Actions::confounded ? 1 : std::min(scatter[j] / noise, 1.0),
                   .prior_precision = Eigen::VectorXd(seen.cols()),
                   .largest = static_cast<float>(kLargestCorrection * std::sqrt(moves[j]))};
     const double curved = std::max(bends[j], 0.0) + noise * (column.bias + chance);
     column.prior_precision.head(linear).setConstant(noise / std::max(moves[j], least));
     column.prior_precision.tail(kWaves).setConstant(noise / curved * kWaves / 2);
+    const double variance = 1 / static_cast<double>(seen.rows());
+    const double real_share = missed[j] > 0 ? missed[j] / fitted[j] : 0;
+    mending.col(j) =
+        (real_share / variance * precision(column, variance).solve(moments.col(j))).cast<float>();
+    noise_left[j] = static_cast<float>(std::sqrt(1 - missed[j] / noise));
     columns_.push_back(std::move(column));
   }
+  mended_ = std::make_shared<Corrected>(*this, member, std::move(mending), std::move(noise_left));
 }
 
 Matrix ModelDoubt::features(const History& history, int first_lane, int count) const {
@@ -227,7 +247,14 @@ ModelDoubt::Correction ModelDoubt::drawn(Rng& rng) const {
 
 std::shared_ptr<const Dynamics> ModelDoubt::corrected(std::shared_ptr<const Dynamics> member,
                                                       Correction correction) const {
-  return std::make_shared<Corrected>(*this, std::move(member), std::move(correction));
+  return std::make_shared<Corrected>(*this, std::move(member), std::move(correction),
+                                     Vector::Ones(spec_.observation_size()));
+}
+
+bool rules_out_models(const Verdict& checks) {
+  return std::ranges::any_of(checks.reasons, [](const Verdict::Reason& reason) {
+    return !reason.provisional && reason.status == Status::do_not_deploy;
+  });
 }
 
 ModelDoubt::Actions actions_in(const Verdict& checks) {

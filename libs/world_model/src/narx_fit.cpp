@@ -172,7 +172,14 @@ NarxModel blank_narx(const Dataset& data, const Part& part, const NarxShape& sha
   std::vector<Tap> seen;
   if (shape.network.count > 0) seen = make_taps(data, part, shape.network, delays);
   std::erase_if(seen, [&](const Tap& tap) { return !is_seen(tap, shape.sees, data.spec); });
-  NarxModel model(data.spec, make_taps(data, part, shape.linear, delays), seen, shape.units,
+  std::vector<Tap> linear = make_taps(data, part, shape.linear, delays);
+  const auto is_left_out = [&](const Tap& tap) {
+    return shape.integrates && tap.form == Tap::Form::level &&
+           tap.column < data.spec.observation_size();
+  };
+  std::erase_if(linear, is_left_out);
+  std::erase_if(seen, is_left_out);
+  NarxModel model(data.spec, std::move(linear), seen, shape.units,
                   products_of(static_cast<int>(seen.size()), shape.degree));
   const SimulationError one_step(data, part, {}, model.window(), 1, kLeastSteps);
   model.spread = one_step.mean_squares(model).cwiseSqrt();

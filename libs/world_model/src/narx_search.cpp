@@ -17,6 +17,7 @@ constexpr int kLongestMemory = 50;
 constexpr std::array<Memory, 5> kLinearMemories = {{{2, 2}, {4, 4}, {4, 24}, {8, 24}, {14, 50}}};
 // From the simplest on, since each must be clearly better than those before it.
 constexpr auto kNonlinearShapes = std::to_array<NarxShape>({
+    {.linear = {3, 8}, .network = {2, 8}, .units = 2, .sees = Sees::motion, .integrates = true},
     {.linear = {4, 24}, .network = {2, 8}, .units = 4, .sees = Sees::motion},
     {.linear = {4, 4}, .network = {2, 2}, .units = 4, .sees = Sees::inputs},
     {.linear = {3, 3}, .network = {2, 2}, .units = 4},
@@ -33,6 +34,10 @@ constexpr int kScouts = 2;  // The members by which a shape is judged, unless th
 constexpr double kWorthMore = 0.96;
 constexpr double kWorthMoreOnAShortLog = 0.85;  // For a nonlinear one.
 constexpr double kWorthADelay = 0.9;
+// An integrator adds up whatever a larger shape gets wrong away from the logged paths, and held-out
+// rows on those same paths cannot show that.
+constexpr double kWorthMoreThanAnIntegrator = 1.0 / 3;
+constexpr double kShowsAnIntegrator = 0.5;  // Its error, as a share of the best linear model's.
 constexpr std::int64_t kResidualsInAFold = 256;
 
 }  // namespace
@@ -47,6 +52,7 @@ void NarxSearch::Entry::checkpoint(Checkpoint& keep) {
   keep("units", shape.units);
   keep("degree", shape.degree);
   keep("sees", shape.sees);
+  keep("integrates", shape.integrates);
   keep("delayed", delayed);
 }
 
@@ -127,6 +133,9 @@ void NarxSearch::try_shape(const NarxShape& shape, bool delayed, Entry& best) co
   grow(entry, *start, is_short ? plan_.members : std::min(kScouts, plan_.members));
   double margin = is_short && start->hidden_size() > 0 ? kWorthMoreOnAShortLog : kWorthMore;
   if (delayed && !best.delayed) margin = kWorthADelay;
+  if (best.shape.integrates && !linear_.empty() &&
+      trial_->score(best.errors) < kShowsAnIntegrator * trial_->score(linear_.errors))
+    margin = kWorthMoreThanAnIntegrator;
   if (trial_->score(entry.errors) < (best.empty() ? HUGE_VAL : margin * trial_->score(best.errors)))
     best = std::move(entry);
 }

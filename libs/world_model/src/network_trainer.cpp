@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inlier/core/error.hpp"
+#include "inlier/core/openings.hpp"
 #include "inlier/core/parallel.hpp"
 #include "inlier/kernels/adam.hpp"
 #include "inlier/kernels/products.hpp"
@@ -35,7 +36,6 @@ constexpr float kSpreadWeight = 0.1F;
 // In deviations. A column that is forecast this well has no more claim on the network.
 constexpr double kGoodEnough = 0.01;
 constexpr double kAboutAsWell = 1.01;
-constexpr std::size_t kLeastOpenings = 10;
 constexpr double kOpeningShare = 1.0 / 6;
 
 Options completed(Options options, const Dataset& data, const Part& part) {
@@ -57,14 +57,8 @@ struct Exercise {
   Exercise(const NetworkModel& model, const Dataset& data, const Part& part, int wanted)
       : loss(model, data, kForecastsInABatch / wanted,
              feasible_horizon(part, model.window(), wanted)),
-        starts(anchors(part, model.window(), loss.steps())) {
-    for (const Stretch& stretch : part) {
-      const bool opens = data.episode_of(stretch.begin).begin == stretch.begin;
-      if (opens && stretch.end - stretch.begin >= model.window() + loss.steps())
-        openings.push_back(stretch.begin);
-    }
-    if (openings.size() < kLeastOpenings) openings.clear();
-  }
+        starts(anchors(part, model.window(), loss.steps())),
+        openings(inlier::openings(data, part, model.window() + loss.steps())) {}
 
   // Every episode passes through its opening, which may be unlike all its other rows.
   std::vector<std::int64_t> draw(int window, int count, Rng& rng) const {
@@ -73,7 +67,7 @@ struct Exercise {
       if (openings.empty() || rng.uniform() >= kOpeningShare) {
         row = starts[rng.index(std::ssize(starts))];
       } else {
-        row = openings[rng.index(std::ssize(openings))];
+        row = openings[rng.index(std::ssize(openings))].begin;
         row += rng.uniform() < 0.5 ? 0 : rng.index(window);
       }
     }
@@ -82,7 +76,7 @@ struct Exercise {
 
   RolloutLoss loss;
   std::vector<std::int64_t> starts;
-  std::vector<std::int64_t> openings;
+  Part openings;
   Matrix usual_squares;
 };
 

@@ -61,6 +61,9 @@ Sac::Options completed(Sac::Options options, const Problem& problem) {
   options.backend = "fused";
   options.precision = "float32";
   if (problem.logs) {
+    // No later stage refines the policy.
+    options.updates = options.updates.value_or(
+        std::clamp(15'000 * problem.spec.present_width(), 45'000, 100'000));
     // The baseline needs each logged step in several states.
     options.steps_per_update = options.steps_per_update.value_or(8);
     options.warmup = options.warmup.value_or(50'000);

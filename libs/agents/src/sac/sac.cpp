@@ -12,7 +12,8 @@ namespace {
 std::int64_t replay_capacity(std::int64_t wanted, const Problem& problem) {
   constexpr std::int64_t kMostBytes = 64'000'000;
   if (!problem.logs) return wanted;
-  const Transitions one(1, Features(problem.spec, problem.window).size(), problem.spec.action_size());
+  const Transitions one(1, Features(problem.spec, problem.window).size(),
+                        problem.spec.action_size());
   return std::min<std::int64_t>(wanted, kMostBytes / sizeof(float) / one.rows.cols());
 }
 
@@ -23,8 +24,7 @@ Sac::Options Sac::Options::completed(const Problem& problem) const {
   const bool in_model = problem.logs != nullptr;
   const bool on_gpu = problem.hardware.device != "cpu";
   options.backend = options.backend.value_or(on_gpu ? "torch" : "fused");
-  options.updates = options.updates.value_or(
-      in_model ? std::clamp(15'000 * problem.spec.present_width(), 45'000, 100'000) : 15'000);
+  options.updates = options.updates.value_or(in_model ? 40'000 : 15'000);
   // A policy from logs must be precise at a set-point.
   const bool rounds = !in_model && options.backend == "fused" && kernels::has_fast_bfloat16();
   options.precision = options.precision.value_or(rounds ? "bfloat16" : "float32");
@@ -63,14 +63,17 @@ void Sac::Options::keys(Keys& key) {
       .above(0)
       .at_most(1024);
   key("warmup", warmup, "Steps of random actions before the first update").at_least(1).at_most(1e7);
-  key("replay", replay, "Transitions kept; in a world model, no more than fill 64 MB").at_least(1).at_most(1e8);
+  key("replay", replay, "Transitions kept; in a world model, no more than fill 64 MB")
+      .at_least(1)
+      .at_most(1e8);
 }
 
 Sac::Sac(const Options& options, const Problem& problem, Rng rng)
     : options_(options.completed(problem)),
       discount_(static_cast<float>(problem.discount)),
       action_scale_(problem.spec),
-      experience_(problem, *options_.lanes, replay_capacity(options_.replay, problem), rng.fork("environment")),
+      experience_(problem, *options_.lanes, replay_capacity(options_.replay, problem),
+                  rng.fork("environment")),
       networks_(experience_.features().size(), problem.spec.action_size(), options_.hidden,
                 options_.temperature, rng.fork("weights")),
       backend_(options_.backend == "fused"

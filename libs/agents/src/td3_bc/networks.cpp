@@ -93,19 +93,19 @@ float Td3BcNetworks::update_actor(Transitions& batch, float alpha, double rate, 
   critic.pass.input_gradient(critic.weights.values.data(), batch.features, d_actions_.view());
 
   const float share = 1 / static_cast<float>(size * batch.actions);
-  float loss = -weight * values.mean();
+  imitation_error_ = 0;
   for (int j = 0; j < batch.actions; ++j) {
     for (int i = 0; i < size; ++i) {
       const float action = judged_(i, batch.features + j);
       const float miss = action - batch.action()(i, j);
-      loss += share * miss * miss;
+      imitation_error_ += share * miss * miss;
       actor.pass.d_outputs().row(j)[i] =
           (d_actions_.row(j)[i] + 2 * share * miss) * (1 - action * action);
     }
   }
   actor.backward();
   actor.descend(view_of(now), rate, tau);
-  return loss;
+  return imitation_error_ - weight * values.mean();
 }
 
 void Td3BcNetworks::checkpoint(Checkpoint& keep) {

@@ -10,6 +10,8 @@ constexpr std::int64_t kMostTransitions = 200'000;
 constexpr double kTargetNoise = 0.2;  // In half-ranges of the actions, as is the next.
 constexpr double kMostTargetNoise = 0.5;
 constexpr int kCriticUpdatesForEachActorUpdate = 2;
+constexpr double kShareOfCloning = 0.15;  // Of the updates.
+constexpr double kForgetting = 0.02;
 
 // An episode's first rows have a short history, so they teach the policy its cold start.
 Replay logged_transitions(const Problem& problem, Features& features) {
@@ -81,6 +83,24 @@ Td3Bc::Td3Bc(const Options& options, const Problem& problem, Rng rng)
       noise_(options.batch, problem.spec.action_size()),
       rng_(rng.fork("updates")) {}
 
+// The paper divides alpha by the mean value, which holds the actor near the logs only where the
+// rewards are far from 0. Centred ones are not. So alpha fades once the actor is further from a
+// clone than the logged actions themselves are, where the critics have seen nothing.
+float Td3Bc::alpha_now() {
+  if (static_cast<double>(done_) < kShareOfCloning * static_cast<double>(options_.updates)) {
+    distances_.cloned = distances_.recent;
+    return 0;
+  }
+  const double room = 2 * distances_.cloned / distances_.recent;
+  return static_cast<float>(options_.alpha *
+                            (distances_.cloned > 0 && room < 1 ? std::pow(room, 8) : 1));
+}
+
+void Td3Bc::Distances::checkpoint(Checkpoint& keep) {
+  keep("cloned", cloned);
+  keep("recent", recent);
+}
+
 // Unlike the paper's, the rate falls along a cosine, the rewards are centred so that their offset
 // does not matter, and each target follows whenever its own network moves.
 void Td3Bc::step(Metrics& metrics) {
@@ -98,14 +118,15 @@ void Td3Bc::step(Metrics& metrics) {
   }
   metrics.add("train/critic_loss", loss);
   if (done_++ % kCriticUpdatesForEachActorUpdate != 0) return;
-  metrics.add("train/actor_loss",
-              networks_.update_actor(batch_, static_cast<float>(options_.alpha), rate, tau));
+  metrics.add("train/actor_loss", networks_.update_actor(batch_, alpha_now(), rate, tau));
+  distances_.recent = std::lerp(distances_.recent, networks_.imitation_error(), kForgetting);
 }
 
 void Td3Bc::checkpoint(Checkpoint& keep) {
   keep("networks", networks_);
   keep("rng", rng_);
   keep("done", done_);
+  if (!keep.restoring() || keep.has("distances")) keep("distances", distances_);
 }
 
 }  // namespace inlier

@@ -7,7 +7,8 @@
 
 namespace inlier {
 
-/// Policies that are tied ever more loosely to a clone, and a last that is free. Each starts from the one before.
+/// Policies that are tied ever more loosely to a clone, and a last that is free. Each starts from
+/// the one before.
 class Ladder final : public Learner {
  public:
   struct Rung {

@@ -21,6 +21,8 @@ class Td3BcNetworks {
   float update_critics(Transitions& batch, ConstRows noise, float discount, double rate, float tau);
   /// Descends (action - logged action)^2 - alpha * value / mean |value|, and returns its mean.
   float update_actor(Transitions& batch, float alpha, double rate, float tau);
+  /// The mean of (action - logged action)^2 in the last update_actor().
+  [[nodiscard]] float imitation_error() const { return imitation_error_; }
 
   void checkpoint(Checkpoint& keep);
 
@@ -48,6 +50,7 @@ class Td3BcNetworks {
   Matrix judged_;
   Vector goals_;
   kernels::Table d_actions_;
+  float imitation_error_ = 0;
 };
 
 /// TD3+BC (Fujimoto and Gu 2021): TD3 on the logged transitions alone, with the actor held near
@@ -72,6 +75,14 @@ class Td3Bc final : public Agent {
   void checkpoint(Checkpoint& keep) override;
 
  private:
+  // Mean squares of the actor's distance from the logged actions.
+  struct Distances {
+    double cloned = 0;  // While it only imitates.
+    double recent = 0;
+    void checkpoint(Checkpoint& keep);
+  };
+  [[nodiscard]] float alpha_now();
+
   Options options_;
   float discount_;
   Features features_;
@@ -82,6 +93,7 @@ class Td3Bc final : public Agent {
   Matrix noise_;
   Rng rng_;
   std::int64_t done_ = 0;
+  Distances distances_;
 };
 
 }  // namespace inlier

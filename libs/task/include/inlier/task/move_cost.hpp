@@ -17,8 +17,9 @@ double move_spans_for(const Dataset& data, const Part& part);
 /// `reward`, less `cost` for moving every action across its whole range. It reads two rows.
 Reward with_move_cost(Reward reward, const Spec& spec, double cost);
 
-/// Adds `weights` [lanes] times the slopes of what with_move_cost() adds for a `cost` of 1. `d_rows`
-/// is laid out as the history's whole window.
-void add_move_slopes(const Spec& spec, const History& history, const Vector& weights, Matrix& d_rows);
+/// Adds `weights` [lanes] times the slopes of what with_move_cost() adds for a `cost` of 1.
+/// `d_rows` is laid out as the history's whole window.
+void add_move_slopes(const Spec& spec, const History& history, const Vector& weights,
+                     Matrix& d_rows);
 
 }  // namespace inlier

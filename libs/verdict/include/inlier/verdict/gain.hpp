@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "inlier/train/rollouts.hpp"
@@ -31,14 +32,18 @@ struct Gain {
   double sampling = 0;  ///< Which starts were drawn.
   double members = 0;   ///< How far the members disagree.
   double hostile = 0;   ///< The worst plant that explains the logs about as well.
+  double unseen = 0;    ///< Errors of the model that nothing above would show.
+  /// What the gain changes by in a model that is mended by its own residuals.
+  double mending = 0;
   /// What `mean` has been moved by, since the logs earned otherwise than their imitation does.
   double correction = 0;
-  double apart = 0, noise = 0;
   /// Whether the worst plant was found by its slopes, and not just among random ones.
   bool aimed = false;
+  /// Where the models cannot be believed at all: the worst reward that the logs show.
+  std::optional<double> worst_reward;
 
   [[nodiscard]] double model_doubt() const { return std::hypot(members, hostile); }
-  /// The 95% interval. It holds with and without the correction.
+  /// The 95% interval. It holds with the correction, with the mending, and with neither.
   [[nodiscard]] double low() const;
   [[nodiscard]] double high() const;
 };
@@ -88,7 +93,8 @@ class GainTrial {
   int threads_;
   int batches_;
   std::vector<Start> starts_;
-  std::vector<Run> runs_;  // Each batch in a scoring member, then the first in every other member.
+  // Each batch in a scoring member, then the first in every other member and in the mended one.
+  std::vector<Run> runs_;
   Results baseline_results_;
   std::vector<ModelDoubt::Correction> baseline_slopes_;
 };

@@ -25,6 +25,14 @@ class ModelDoubt {
   };
 
   ModelDoubt(const FittedModels& models, const Part& part, Actions actions);
+  ModelDoubt(const ModelDoubt&) = delete;
+  ModelDoubt& operator=(const ModelDoubt&) = delete;
+
+  /// The rows of history that its plants read, which may be more than the world model does.
+  [[nodiscard]] int window() const { return window_; }
+  /// The first scoring member, with what the features still explain of its errors. It borrows from
+  /// this.
+  [[nodiscard]] const std::shared_ptr<const Dynamics>& mended() const { return mended_; }
 
   /// [count, features]. `history` has the plant's own columns.
   [[nodiscard]] Matrix features(const History& history, int first_lane, int count) const;
@@ -60,9 +68,12 @@ class ModelDoubt {
   Eigen::RowVectorXf phases_;
   Eigen::MatrixXd gram_;  // A mean over the rows.
   std::vector<Column> columns_;
+  std::shared_ptr<const Dynamics> mended_;
 };
 
 /// From what the checks on the logs found.
 ModelDoubt::Actions actions_in(const Verdict& checks);
+/// Whether the checks on the logs and the model found a fault that no interval can allow for.
+bool rules_out_models(const Verdict& checks);
 
 }  // namespace inlier

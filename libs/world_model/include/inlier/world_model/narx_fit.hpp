@@ -23,6 +23,8 @@ struct NarxShape {
   int units = 0;
   int degree = 1;  ///< Of the polynomial in the network's taps, up to 3.
   Sees sees = Sees::everything;
+  /// Whether the observations' levels are left out, as for a position or a tank without a drain.
+  bool integrates = false;
 };
 
 /// A model of that shape, scaled on `part`, that predicts no change. `delays` are by column, or
