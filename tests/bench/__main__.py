@@ -31,8 +31,8 @@ def main():
     print(
         "| Work | Ours: median (range) | Peer | Theirs | Ratio | Note |\n|---|---|---|---|---|---|"
     )
-    # The outside benchmarks take hours, so they run only when named.
-    for name in sys.argv[1:] or [it for it in known if it != "control"]:
+    # These two take an hour or more, so they run only when named.
+    for name in sys.argv[1:] or [it for it in known if it not in ("control", "offline")]:
         for row in importlib.import_module(f"tests.bench.{name}").compare():
             ours, theirs = row["ours"], row["theirs"]
             ratio = rounded(median(theirs) / median(ours)) if theirs and row["unit"] else ""

@@ -1,10 +1,7 @@
 """The demo's whole job beside the paper's recipe, and how it grows with the logs."""
 
 import json
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +10,7 @@ from sklearn.neighbors import KernelDensity
 
 from tests.bench.model import BATCH, pytorch_times
 from tests.bench.sac import stable_baselines
-from tests.bench.timing import BIN, microseconds, row
+from tests.bench.timing import microseconds, row, timed
 from tests.support.plants import score_on_gymnasium
 from tests.support.program import pendulum_config
 
@@ -22,19 +19,11 @@ PAPER_STEPS = 150_000
 LSTM_SAMPLES = 20_000 * BATCH
 
 
-def timed_job(config):
+def timed_job(config, threads=2):
     """Seconds in all, seconds by stage, and peak megabytes."""
-    start = time.perf_counter()
-    folder = config.parent
-    command = [BIN / "inlier", "run", config, "--out", folder / "run", "--threads", "2"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    usage = os.wait4(process.pid, 0)[2]
-    seconds = time.perf_counter() - start
-    return (
-        seconds,
-        json.loads((folder / "run/summary.json").read_text())["seconds"],
-        usage.ru_maxrss / 1024,
-    )
+    out = config.parent / ("run" if threads == 2 else f"run-{threads}")
+    seconds, megabytes = timed("run", config, "--out", out, "--threads", threads)
+    return seconds, json.loads((out / "summary.json").read_text())["seconds"], megabytes
 
 
 def papers_job(folder):

@@ -2,18 +2,34 @@
 
 import json
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BIN = ROOT / "build/release/bin"
 ROUNDS = 5
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+result = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+assert result.returncode in (0, 3), result.stderr
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print([time.perf_counter() - start, peak / 1024])
+"""
 
 
 def measured(*command, **options):
     """The JSON object on the last line that a program prints."""
     output = subprocess.check_output(list(map(str, command)), text=True, **options)
     return json.loads(output.splitlines()[-1])
+
+
+def timed(*arguments):
+    """The seconds and the peak megabytes of one call of the program."""
+    # A child inherits the peak of the process that starts it, so a small one stands in between.
+    command = [sys.executable, "-S", "-c", STOPWATCH, BIN / "inlier", *arguments]
+    return measured(*command)
 
 
 def microseconds(function, repeats):

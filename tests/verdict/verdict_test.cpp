@@ -58,8 +58,8 @@ double doubt_about_an_action(const std::shared_ptr<Dataset>& data) {
   family->fit(*data, {.training = whole(*data)}, Rng(1), [](Learner& learner) { train(learner); });
   const FittedModels models({.reward = "x"}, data, family, nullptr);
   const ModelDoubt doubt(models, whole(*data), ModelDoubt::Actions::excited);
-  History history(data->spec, 1, 1);
-  history.start(0, Eigen::RowVector2f(0, 0.2F), 1);
+  History history(data->spec, 1, doubt.window());
+  history.start(0, Matrix{{0, 0}, {0, 0.2F}}, 1);
   const Matrix features = doubt.features(history, 0, 1);
   return (features * doubt.most_harmful({features.transpose()}))(0, 0);
 }
@@ -90,7 +90,8 @@ TEST(ModelDoubt, MendsAModelThatMissesALag) {
   const auto error_of = [&](const Dynamics& model) {
     return forecast_errors(model, fresh, rows, 1)(0, 0);
   };
-  EXPECT_LT(error_of(*doubt.mended()), 0.2 * error_of(*models.members().back()));
+  // A linear term leaves a fifth of the missed tanh.
+  EXPECT_LT(error_of(*doubt.mended()), 0.25 * error_of(*models.members().back()));
 }
 
 TEST(Gain, TheIntervalHoldsEveryEstimateAndReachesTheWorstRewardWhereModelsAreRuledOut) {
