@@ -50,8 +50,12 @@ def compare():
         yield row("100,000 rows of 10 columns, two threads", "one", two[:1], one[:1], note, "s")
 
         wide = timed_job(chain_config(folder / "wide", 10, feeds=10))
-        yield row("10,000 rows of 50 columns", "the job above", wide[:1], two[:1], note_on(wide), "s")
+        yield row(
+            "10,000 rows of 50 columns", "the job above", wide[:1], two[:1], note_on(wide), "s"
+        )
 
         small, large = (timed_job(chain_config(folder / str(n), n)) for n in (100, 1000))
         note = f"{note_on(large)}; a tenth: {small[2]:.0f} MB"
-        yield row("A million rows of 30 columns", "a tenth of them", large[:1], small[:1], note, "s")
+        yield row(
+            "A million rows of 30 columns", "a tenth of them", large[:1], small[:1], note, "s"
+        )

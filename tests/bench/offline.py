@@ -22,4 +22,6 @@ def compare():
     for peer in ("td3-bc", "cql"):
         theirs = measured(peer_python(), "-m", "tests.bench.offline_peer", peer, cwd=ROOT)
         note = f"score {ours:.1f} against {theirs['score']:.1f}, its best in {theirs['updates']:,}"
-        yield row("DMSD", f"d3rlpy's {peer}", [seconds], [theirs["seconds"]], f"{note} updates", "s")
+        yield row(
+            "DMSD", f"d3rlpy's {peer}", [seconds], [theirs["seconds"]], f"{note} updates", "s"
+        )

@@ -30,8 +30,7 @@ void Candidates::choose(std::optional<double> trust) {
   index = all.size() - 1;
   while (merit(all[index]) < best - kAboutAsMuch * std::abs(best)) --index;
   const Gain& boldest = all[index].gain;
-  while (wary && index > 1 && all[index - 1].gain.mean > boldest.mean - boldest.model_doubt())
-    --index;
+  while (wary && index > 1 && all[index - 1].gain.mean > boldest.low()) --index;
 }
 
 void Candidates::judge(Verdict& verdict) const {

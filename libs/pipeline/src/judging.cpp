@@ -1,12 +1,14 @@
 #include "judging.hpp"
 
 #include "inlier/agents/imitation.hpp"
+#include "inlier/agents/ladder.hpp"
 #include "inlier/controller/running_controller.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/train/experience.hpp"
 #include "inlier/verdict/evaluation.hpp"
 #include "inlier/verdict/fleeting_action.hpp"
 #include "inlier/verdict/judge_gain.hpp"
+#include "inlier/verdict/model_checks.hpp"
 #include "inlier/verdict/sign_off_trials.hpp"
 #include "inlier/verdict/step_responses.hpp"
 #include "smooth_plant.hpp"
@@ -110,11 +112,29 @@ double Judging::departure_of(const Contender& contender) const {
   return std::sqrt(squares / static_cast<double>(apart.size()));
 }
 
+// A rung is tied to the clone along its own rollouts, and may stray much further on the logged
+// rows.
+void Judging::draw_in(graph::Graph& first_rung, const graph::Graph& clone) const {
+  const double share =
+      Ladder::kTiedRungs.front().departure / 2 / departure_of(contender(first_rung));
+  if (share >= 1) return;
+  nn::PolicyWeights weights = nn::PolicyWeights::of(first_rung).value();
+  std::ranges::transform(
+      nn::PolicyWeights::of(clone).value().values, weights.values, weights.values.begin(),
+      [&](float from, float to) { return std::lerp(from, to, static_cast<float>(share)); });
+  first_rung = graph_of(nn::MlpPolicy(problem_.spec, features_, weights.mlp, weights.values.data()),
+                        problem_.spec);
+}
+
 void Judging::weigh(Candidates& candidates) const {
   const Starts starts = models_.starts(logs_.split.validation, models_.horizon(),
                                        std::max(problem_.window, doubt_.window()));
   const GainTrial trial(models_, doubt_, starts, kBatchesToChoose, logged_,
                         problem_.hardware.threads);
+  // The error of a learned reward is in no interval, and without a map nothing walls it off.
+  candidates.wary = models_.outcomes.reward && !models_.region->is_mapped();
+  if (candidates.wary && candidates.all.size() > 2)
+    draw_in(candidates.all[1].policy, candidates.all[0].policy);
   for (Candidate& candidate : candidates.all) {
     const Contender own = contender(candidate.policy);
     candidate.gain = trial.gain_of(own);
@@ -123,8 +143,6 @@ void Judging::weigh(Candidates& candidates) const {
     candidate.penalty = models_.task.limits.empty() ? std::max(penalty, 0.0) : penalty;
     candidate.departure = departure_of(own);
   }
-  // The error of a learned reward is in no interval, and without a map nothing walls it off.
-  candidates.wary = models_.outcomes.reward && !models_.region->is_mapped();
   // The clone has the baseline's own slopes, so no plant can be aimed at it. Yet where it leaves
   // out random actions it departs from the logs too, and shares the doubt about the next rung.
   double& doubt = candidates.all[0].gain.hostile;
@@ -151,8 +169,16 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
   Gain gain = rival ? with_rival->gain_of(ours) : over_logs;
 
   RunReport& report = writer.report;
-  if (rules_out_models(report.verdict) ||
-      fleeting_action(report.model->responses, models_, logs_.learnable))
+  bool is_fleeting = fleeting_action(report.model->responses, models_, logs_.learnable).has_value();
+  // A model with too short a window cannot show that an effect fades.
+  if (!is_fleeting && !problem_.spec.targets.empty()) {
+    const auto action =
+        fleeting_action(input_responses(*doubt_.mended(), *models_.logs, logs_.learnable), models_,
+                        logs_.learnable);
+    if (action) judge_fleeting(*action, report.verdict);
+    is_fleeting = action.has_value();
+  }
+  if (is_fleeting || rules_out_models(report.verdict))
     gain.worst_reward = over_logs.worst_reward = models_.rewards.worst;
   const Evaluation result(models_, logs_.split, ours, clone_, over_logs, threads);
   result.judge(models_, logs_.split, config_.agent.traits, report.verdict);

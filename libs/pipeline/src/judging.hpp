@@ -29,6 +29,7 @@ class Judging {
   [[nodiscard]] Contender contender(const graph::Graph& policy) const;
   [[nodiscard]] Contender imitation();
   [[nodiscard]] double departure_of(const Contender& contender) const;
+  void draw_in(graph::Graph& first_rung, const graph::Graph& clone) const;
 
   const Config& config_;
   const PreparedLogs& logs_;

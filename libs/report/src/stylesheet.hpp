@@ -56,7 +56,8 @@ svg{fill:none;stroke-linecap:round;stroke-linejoin:round}
 details{margin:16px 0}
 summary{cursor:pointer;color:#0072b2}
 pre{background:#f5f7f9;border-radius:8px;padding:16px;font-size:13px;white-space:pre-wrap}
-@media screen and (max-width:720px){main{padding:16px}.figures{grid-template-columns:minmax(0,1fr)}}
+@media screen and (max-width:720px){main{padding:16px}th,td{padding:6px}
+  .figures{grid-template-columns:minmax(0,1fr)}}
 )css";
 
 }  // namespace inlier::report

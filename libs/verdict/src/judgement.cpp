@@ -1,6 +1,8 @@
 // What an evaluation's figures mean for the verdict.
 #include <fmt/ranges.h>
 
+#include <nlohmann/json.hpp>
+
 #include "inlier/report/text.hpp"
 #include "inlier/verdict/evaluation.hpp"
 
@@ -44,6 +46,10 @@ void judge_leaving(const Evaluation& result, const Region& region, Verdict& verd
                   ". The world model cannot be trusted there. Log the plant where the policy goes "
                   "(`inlier step-test` plans it), "
                   "or lower trust.");
+  // Noise carries the held-out logs across the edge too.
+  verdict.reasons.back().provisional =
+      result.avoidable_entry_rate <= kManyLeave &&
+      result.steps_outside <= std::min(region.figures().value("validation_outside", 0.0), kBriefly);
 }
 
 // The policy learned nothing outside the data, so it matters how often the plant is found there.
@@ -65,6 +71,8 @@ void judge_starts(const FittedModels& models, const Split& split, Verdict& verdi
           "will often be in states that the policy never learned. Log more "
           "episodes (`inlier step-test` plans them), and hand over only where in_data is true.",
           percent(share)));
+  // Of a few episodes, one odd opening makes a twentieth of the starts.
+  verdict.reasons.back().provisional = share < 2 * kManyUnseen;
 }
 
 void judge_limits(double share, Verdict& verdict) {
