@@ -1,4 +1,4 @@
-"""Retraining on logs under the last policy, after the actuators have lost a quarter of their strength.
+"""Retraining on logs under the last policy, with actuators that have become 25% weaker.
 
 Each drawn plant gives two cases: with the old logs beside the new, and without.
 """

@@ -9,13 +9,15 @@
 namespace inlier {
 namespace {
 
-// What a candidate is still worth in a plant that is unkind to it, at about one deviation.
-double merit(const Candidate& candidate) {
+// What a candidate is still worth in a plant that is unkind to it by this share of the doubt.
+double worth(const Candidate& candidate, double share) {
   const Gain& gain = candidate.gain;
   const double value =
-      gain.mean - candidate.penalty + std::min(gain.mending, 0.0) - gain.model_doubt() / 2;
+      gain.mean - candidate.penalty + std::min(gain.mending, 0.0) - share * gain.model_doubt();
   return std::isnan(value) ? -HUGE_VAL : value;
 }
+
+bool is_proved(const Candidate& candidate) { return worth(candidate, 1) > 0; }
 
 }  // namespace
 
@@ -26,6 +28,11 @@ void Candidates::choose(std::optional<double> trust) {
     return;
   }
   constexpr double kAboutAsMuch = 0.01;
+  // Half of the doubt is about one deviation. No gamble is taken over a gain that is proved.
+  const bool any_is_proved = std::ranges::any_of(std::span(all).subspan(1), is_proved);
+  const auto merit = [&](const Candidate& one) {
+    return any_is_proved && !is_proved(one) ? -HUGE_VAL : worth(one, 0.5);
+  };
   const double best = merit(*std::ranges::max_element(all, {}, merit));
   index = all.size() - 1;
   while (merit(all[index]) < best - kAboutAsMuch * std::abs(best)) --index;

@@ -167,6 +167,8 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
   if (rival)
     with_rival.emplace(models_, doubt_, starts, kBatchesToJudge, deployed(rival, clone_), threads);
   Gain gain = rival ? with_rival->gain_of(ours) : over_logs;
+  // Two controllers can differ by less than the logs can check the models to.
+  if (rival) gain.unseen = std::max(gain.unseen, over_logs.sampling);
 
   RunReport& report = writer.report;
   bool is_fleeting = fleeting_action(report.model->responses, models_, logs_.learnable).has_value();

@@ -33,7 +33,8 @@ int steps_past_dead_time(const FittedModels& models) {
   return models.dead_time > kShortDeadTime ? std::min(6 * models.dead_time, kMostSteps) : 0;
 }
 
-// A wider plant needs more, and so do set-points, as far as the model's size makes them cheap.
+// A wider plant needs more, and so do set-points and long dead times, as far as the model's size
+// makes them cheap.
 int polish_updates(const FittedModels& models, int steps) {
   constexpr double kMostWeightsVisited = 3e10;  // By one lane; about a minute.
   constexpr int kWeightsForAColumn = 200;  // What the policy and the linear path cost, as weights.
@@ -41,8 +42,8 @@ int polish_updates(const FittedModels& models, int steps) {
   const auto cost = static_cast<double>(models.members().front()->cost());
   const double visited =
       steps * (cost > 0 ? cost : 1.0 * models.window() * kWeightsForAColumn * spec.present_width());
-  const double wanted =
-      std::max(200 * (spec.present_width() - 1), spec.setpoints.empty() ? 0 : 1500);
+  const bool is_hard = !spec.setpoints.empty() || steps_past_dead_time(models) > 0;
+  const double wanted = std::max(200 * (spec.present_width() - 1), is_hard ? 1500 : 0);
   return static_cast<int>(
       std::clamp(std::min(wanted, kMostWeightsVisited / visited), 400.0, 2500.0));
 }
