@@ -16,8 +16,10 @@ constexpr double kGoodEnough = 0.02;
 constexpr double kNearTie = 0.97;
 // Shares of the leader's error. The best of many shapes gains less than the first by luck.
 constexpr double kClearlyBetter = 0.85;
+constexpr double kClearlyBetterOnAShortLog = 0.8;
 constexpr double kOnlyJustBetter = 0.5;
 constexpr double kFarBetter = 1.0 / 3;
+constexpr double kNotMuchWorse = 1.25;
 constexpr std::int64_t kStepsInARound = 1000;
 
 Json describe(int window, std::span<const Trial::Errors> by_fold, const Spec& spec) {
@@ -165,14 +167,16 @@ bool Contest::sees_dead_time() const {
 }
 
 // Long runs hardly show the fast response, on which a controller depends. So a model that is no
-// better one step ahead must be far better in those, where the rows are enough to tell.
+// better one step ahead must be far better in those, and not much worse, where the rows can tell.
 bool Contest::narx_wins() const {
   if (!(narx_share() < kClearlyBetter)) return false;
+  if (!sees_dead_time()) return true;
+  if (count_anchors(part_, 1, 1) < kShortLog) return narx_share() < kClearlyBetterOnAShortLog;
   const auto one_step = [](std::span<const Trial::Errors> errors) {
-    return Trial::pooled(errors).one_step.array().log().sum();
+    return std::exp(Trial::pooled(errors).one_step.array().log().mean() / 2);
   };
-  return narx_share() < kFarBetter || !sees_dead_time() || count_anchors(part_, 1, 1) < kShortLog ||
-         one_step(search_->best().errors) < one_step(search_->rival_errors());
+  return one_step(search_->best().errors) / one_step(search_->rival_errors()) <
+         (narx_share() < kFarBetter ? kNotMuchWorse : 1);
 }
 
 Contest::Result Contest::result() const {
