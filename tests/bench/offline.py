@@ -10,6 +10,8 @@ from tests.outside.neorl import TwoMasses
 from tests.outside.plant import prepare, score
 from tests.study.columns import peer_python
 
+MOST_TIMES_OURS = 20
+
 
 def compare():
     plant = TwoMasses()
@@ -20,8 +22,8 @@ def compare():
         seconds = timed_job(prepare(plant, Path(name), seed=1), threads=1)[0]
         ours = score(plant, inlier.Policy(Path(name) / "run-1"))[0]
     for peer in ("td3-bc", "cql"):
-        theirs = measured(peer_python(), "-m", "tests.bench.offline_peer", peer, cwd=ROOT)
-        note = f"score {ours:.1f} against {theirs['score']:.1f}, its best in {theirs['updates']:,}"
-        yield row(
-            "DMSD", f"d3rlpy's {peer}", [seconds], [theirs["seconds"]], f"{note} updates", "s"
-        )
+        command = ["-m", "tests.bench.offline_peer", peer, str(MOST_TIMES_OURS * seconds)]
+        theirs = measured(peer_python(), *command, cwd=ROOT)
+        scores = ", ".join(f"{it:.1f}" for it in theirs["scores"])
+        note = f"score {ours:.1f}, against {scores} over {theirs['updates']:,} updates"
+        yield row("DMSD", f"d3rlpy's {peer}", [seconds], [theirs["seconds"]], note, "s")

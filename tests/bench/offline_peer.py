@@ -1,7 +1,9 @@
-"""Trains one of d3rlpy's algorithms on DMSD until it stops improving, and prints JSON.
+"""Trains one of d3rlpy's algorithms on DMSD and prints JSON.
 
-It has d3rlpy's default networks and rates. It is scored on the true plant as it learns, off the
-clock, and its best score counts, which favours it.
+usage: python -m tests.bench.offline_peer ALGORITHM SECONDS
+
+It has d3rlpy's default networks and rates, and goes on until it stops improving or has used those
+seconds. It is scored on the true plant as it learns, off the clock.
 """
 
 import contextlib
@@ -19,7 +21,7 @@ UPDATES_IN_A_ROUND = 2000
 PATIENCE = 4  # Rounds without a point's gain.
 
 
-def train(name):
+def train(name, most_seconds):
     plant = TwoMasses()
     logs = dict(np.load(plant.source))
     ends = (logs["done"] + logs["truncated"]).ravel() > 0
@@ -35,9 +37,11 @@ def train(name):
         learner.fit(dataset, UPDATES_IN_A_ROUND, UPDATES_IN_A_ROUND, **quiet)
         seconds += time.perf_counter() - start
         scores.append(score(plant, lambda rows: learner.predict(rows.astype(np.float32)))[0])
-    return {"score": max(scores), "seconds": seconds, "updates": len(scores) * UPDATES_IN_A_ROUND}
+        if seconds > most_seconds:
+            break
+    return {"scores": scores, "seconds": seconds, "updates": len(scores) * UPDATES_IN_A_ROUND}
 
 
 with contextlib.redirect_stdout(sys.stderr):  # d3rlpy logs to standard output.
-    result = train(sys.argv[1])
+    result = train(sys.argv[1], float(sys.argv[2]))
 print(json.dumps(result))

@@ -3,11 +3,13 @@
 import json
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.outside.drawn import DrawnPlant
 from tests.outside.plant import prepare, true_gain
-from tests.support.program import as_options, inlier, refusal, reused, run
+from tests.support.program import as_options, inlier, refusal, reused, run, write_config
 
 QUICK = {
     "dynamics": {"window": 8, "updates": 200},
@@ -109,6 +111,26 @@ def test_a_worse_policy_that_the_model_likes_is_not_ok(seed, settings, cause, tm
     assert gain["low"] < 0
     assert summary["verdict"]["status"] != "ok"
     assert cause in json.dumps(summary["verdict"])
+    clone = shutil.copytree(tmp_path / "run", tmp_path / "clone")
+    run(tmp_path / "config.json", clone, settings | {"trust": 0})
+    compared = json.loads(inlier("compare", clone, tmp_path / "run", "--json").stdout)
+    assert compared["runs"][1]["gain_per_step"]["low"] < 0
+
+
+@pytest.mark.parametrize("pull", [-1, 1], ids=["a harmful rule", "a helpful rule"])
+def test_the_clone_leaves_out_random_actions_only_where_that_is_better(pull, tmp_path):
+    rng, rows, x = np.random.default_rng(1), [], 0.0
+    for _ in range(8000):
+        u = rng.uniform(-1, 1) if rng.random() < 0.6 else 0.8 * pull
+        rows.append((x, u))
+        x = 0.8 * x + 0.2 * u + rng.normal(0, 0.01)
+    pd.DataFrame(rows, columns=["x", "u"]).to_csv(tmp_path / "log.csv", index=False)
+    data = {"files": "log.csv", "observations": ["x"], "actions": ["u"]}
+    config = write_config(tmp_path, {"data": data, "reward": "x", "penalty": {"kind": "none"}})
+    small = {"dynamics": {"kind": "lstm", "window": 1, "updates": 1}, "polish.updates": 0}
+    run(config, tmp_path / "run", QUICK | small | {"trust": 0})
+    (action,) = policy_in(tmp_path / "run")([0.3 * pull])
+    assert action == pytest.approx(0.8 if pull > 0 else -0.4 * 0.8, abs=0.08)
 
 
 def test_runs_of_another_plant_are_refused(config, good, small_run, tmp_path):

@@ -264,7 +264,8 @@ def test_the_heat_pump_saves_on_a_moving_tariff(seed, tmp_path):
     print(f"{policy=}, {logs=}, {curve=}, {planner=}, {starts=}")
     assert ((ours.u == 0) | ours.u.between(30, 100)).all()
     assert all(steps >= 4 for on, steps in run_lengths(ours.u.to_numpy() > 0) if on)
-    assert (policy - logs) / (planner - logs) > 0.75
+    assert (policy - logs) / (planner - logs) > 0.9
+    assert policy > curve
 
 
 @pytest.mark.full

@@ -96,9 +96,9 @@ def log_richly(plant, folder, seed):
 
 def learn(plant, folder, files, kind, seed, settings=()):
     """The verdict, and the true return."""
-    config = plant.config(*(f"{file}.csv" for file in files)) | {"seed": seed}
+    config = plant.config(*(f"{file}.csv" for file in files)) | {"seed": seed, "incumbent": ""}
     config |= {"agent": {"kind": kind}} if kind != "default" else {}
-    out = folder / f"{files[-1]}-{kind}"
+    out = folder / files[-1]  # The agents share its models.
     arguments = ["run", write_config(folder, config), "--out", out, "--json", "--threads=1"]
     arguments += [f"--set={setting}" for setting in settings]
     summary = json.loads(inlier(*arguments, status=(0, 3)).stdout)

@@ -103,6 +103,12 @@ TEST(Gain, TheIntervalHoldsEveryEstimateAndReachesTheWorstRewardWhereModelsAreRu
   EXPECT_DOUBLE_EQ(gain.low(), -15);
 }
 
+TEST(Gain, ANoisyCheckAgainstTheLogsWidensOnlyTheEndThatItMoved) {
+  const Gain gain{.mean = 10, .sampling = 3, .correction = 6, .check = 4};
+  EXPECT_DOUBLE_EQ(gain.low(), 4 - 3);
+  EXPECT_DOUBLE_EQ(gain.high(), 10 + 5);
+}
+
 TEST(MoveCost, ItsSlopesAgreeWithFiniteDifferences) {
   const Spec spec = lagged_logs(1, 20, 0, 0, Rng(1)).spec;
   const Reward cost = with_move_cost(reward_from("0", spec), spec, 1);
@@ -132,13 +138,71 @@ TEST(Clone, LearnsTheDeliberateActionsAmongRandomOnes) {
   for (int row = 0; row < data->rows.rows(); ++row) {
     if (rng.uniform() < 0.4) data->rows(row, 1) = 0.7F - 0.1F * data->rows(row, 0);
   }
-  Clone clone({}, {.spec = data->spec, .logs = data, .training = whole(*data)}, Rng(8));
-  train(clone);
-  History history(data->spec, 1, 1);
-  history.start(0, std::vector{1.0F});
-  Matrix action(1, 1);
-  clone.policy().act(history, action);
-  EXPECT_NEAR(action(0, 0), 0.6, 0.05);  // Their mean is 0.24.
+  const auto action_of = [&](const Clone::Options& options) {
+    Clone clone(options, {.spec = data->spec, .logs = data, .training = whole(*data)}, Rng(8));
+    train(clone);
+    History history(data->spec, 1, 1);
+    history.start(0, std::vector{1.0F});
+    Matrix action(1, 1);
+    clone.policy().act(history, action);
+    return action(0, 0);
+  };
+  EXPECT_NEAR(action_of({}), 0.6, 0.05);
+  EXPECT_NEAR(action_of({.leaves_out_random = false}), 0.4 * 0.6, 0.08);
+}
+
+TEST(Unroll, TheSlopeOfAnOnOffActionHoldsThePriceOfAStart) {
+  Dataset data = lagged_logs(4, 100, 0, 0.05, Rng(9));
+  data.spec.actions = {Variable::with_levels("u", {0, 1})};
+  data.rows.col(1).setZero();
+  const Problem problem{.spec = data.spec, .window = 2, .reward_span = 1};
+  const auto model = std::make_shared<LinearModel>(data.spec, 2);
+  const Starts starts = [&](Rng& rng) { return start_at(data, 5 + rng.index(50), 2, 1); };
+  const kernels::Mlp mlp(features_for(problem).size(), std::array{8}, 1);
+  kernels::Buffer weights(mlp.size);
+  weights[mlp.head.bias.offset] = -0.5F;  // Off, and not far from on.
+  const auto slope_under = [&](const std::string& text) {
+    const Reward reward = reward_from(text, data.spec);
+    const SmoothPlant plant{make_model_environment({data.spec, {model}, reward, starts}, 4),
+                            model->pull_back(4), reward};
+    Unroll unroll(problem, mlp, weights.data(), nullptr, 4);
+    unroll.forward(plant, 3, Rng(11));
+    unroll.backward(plant, 0);
+    return unroll.gradient()[mlp.head.bias.offset];
+  };
+  // The difference between the two levels' costs, times the slope of (1 + tanh) / 2.
+  const double squash = (1 - std::pow(std::tanh(0.5), 2)) / 2;
+  EXPECT_NEAR(slope_under("2*u - 3*(u > 0.5 && last_u == 0)"), 1 * squash, 1e-5);
+  EXPECT_NEAR(slope_under("-2*u^2"), 2 * squash, 1e-5);
+}
+
+TEST(LearnedPlant, ASlowObservationIsHeldForThePolicyAndNotForTheReward) {
+  const Dataset data = lagged_logs(1, 10, 0, 0, Rng(1));
+  const auto ramp = std::make_shared<LinearModel>(data.spec, 1);
+  ramp->bias[0] = 0.01F;
+  const auto environment = make_model_environment(
+      {.spec = data.spec,
+       .members = {ramp},
+       .reward = reward_from("x", data.spec),
+       .starts = [](Rng& /*rng*/) { return Start{.rows = Matrix::Zero(1, 2), .length = 50}; },
+       .report_steps = {5}},
+      1);
+  History history(data.spec, 1, environment->window());
+  Outcome outcome(data.spec, 1);
+  Rng rng(2);
+  environment->reset(0, rng, history);
+  std::vector<int> reports;
+  for (int step = 0; step < 20; ++step) {
+    environment->step(history, rng, outcome);
+    EXPECT_NEAR(outcome.reward[0], 0.01 * step, 1e-6);
+    if (outcome.next(0, 0) != history.state(0)[0]) {
+      EXPECT_NEAR(outcome.next(0, 0), 0.01 * (step + 1), 1e-6);
+      reports.push_back(step);
+    }
+    history.push(outcome.next);
+  }
+  ASSERT_FALSE(reports.empty());
+  EXPECT_THAT(reports, ElementsAre(reports[0], reports[0] + 5, reports[0] + 10, reports[0] + 15));
 }
 
 TEST(Unroll, TheGradientAgreesWithFiniteDifferencesOfTheCost) {

@@ -32,6 +32,7 @@ TEST(LeastSquares, ASlowObservationIsLearnedFromItsReportsAlone) {
   for (int i = 0; i < next.rows(); ++i) {
     ASSERT_NEAR(next(i, 0) - data.rows(rows[i], 0), 0.1 * data.rows(rows[i], 1), 0.005);
   }
+  EXPECT_LT(noise_of(model, data, rows).cwiseAbs().maxCoeff(), 0.03);  // It has none.
 }
 
 TEST(FusedLstm, TheGradientAgreesWithLibTorchOnEachTarget) {

@@ -73,7 +73,9 @@ nn::Regression imitation(const Clone::Options& options, const Problem& problem, 
   const bool memoryless =
       problem.window > 1 && follows_from(inputs.leftCols(state), actions, rng.fork("pilot"));
   nn::Regression regression(
-      mlp, std::move(inputs), std::move(actions), nn::Regression::Link::tanh_with_strays,
+      mlp, std::move(inputs), std::move(actions),
+      options.leaves_out_random ? nn::Regression::Link::tanh_with_strays
+                                : nn::Regression::Link::tanh,
       options.updates.value_or(nn::Regression::updates_for(std::ssize(examples))), rng);
   if (memoryless) regression.keep_inputs(state);
   return regression;

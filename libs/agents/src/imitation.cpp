@@ -28,9 +28,10 @@ Imitation::Errors::Errors(Policy& clone, const Problem& problem) : actions(probl
   nn::StrayTargets strays;
   Vector deliberate;
   for (int round = 0; round < kRounds; ++round) deliberate = strays.weigh(errors, 1);
+  random_share = strays.share;
   Rng rng(0);
   for (int i = 0; i < values.rows(); ++i) {
-    random.push_back(rng.uniform() >= deliberate[i]);
+    random.push_back(rng.uniform() >= deliberate[i] && random_share < nn::StrayTargets::kMostShare);
     if (random.back()) values.row(i) = logged.row(i);
   }
 }

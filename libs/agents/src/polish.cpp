@@ -10,6 +10,8 @@ constexpr int kLanesInAHalf = 16;
 // In spans for a squared half range, at the anchor's own departure.
 constexpr double kPull = 0.02;
 constexpr double kStrongestPull = 2;
+// A rollout costs the mean of two members' costs, plus this many of their deviations.
+constexpr float kDisagreement = 0.5F;
 
 }  // namespace
 
@@ -54,18 +56,22 @@ void Polish::step(Metrics& /*metrics*/) {
     const std::vector<SmoothPlant>& plants = halves_[half].plants;
     return plants[(updates_ + half) % std::ssize(plants)];
   };
+  // Two members meet the same starts and noise, so that their disagreement can count as a cost.
   parallel_for(2, problem_.hardware.threads, [&](int half) {
-    halves_[half].unroll.forward(plant_of(half), *options_.steps,
-                                 rng_.fork("rollouts", 2 * updates_ + half));
+    halves_[half].unroll.forward(plant_of(half), *options_.steps, rng_.fork("rollouts", updates_));
   });
+  const Vector worse =
+      kDisagreement * (halves_[0].unroll.costs() - halves_[1].unroll.costs()).cwiseSign();
   double pull = 0;
   if (anchor_) {
     const double departure = (halves_[0].unroll.departure() + halves_[1].unroll.departure()) / 2;
     pull =
         std::min(kPull * std::pow(departure / std::pow(anchor_->departure, 2), 2), kStrongestPull);
   }
-  parallel_for(2, problem_.hardware.threads,
-               [&](int half) { halves_[half].unroll.backward(plant_of(half), pull); });
+  parallel_for(2, problem_.hardware.threads, [&](int half) {
+    const Vector emphasis = Vector::Ones(kLanesInAHalf) + (half == 0 ? 1.0F : -1.0F) * worse;
+    halves_[half].unroll.backward(plant_of(half), pull, emphasis);
+  });
   std::ranges::transform(halves_[0].unroll.gradient(), halves_[1].unroll.gradient(),
                          weights_.gradient.begin(), [](float a, float b) { return (a + b) / 2; });
 

@@ -84,7 +84,7 @@ void Unroll::Network::act(int time, const Matrix& inputs) {
 }
 
 void Unroll::Network::transpose() {
-  passes.front().transpose_weights(weights, transposed);
+  kernels::MlpPass(mlp, 1).transpose_weights(weights, transposed);
   kernels::transpose(mlp.hidden.front().weights.in(weights), first_transposed.view());
 }
 
@@ -100,11 +100,14 @@ Unroll::Unroll(const Problem& problem, const kernels::Mlp& mlp, const float* wei
       lanes_(lanes),
       features_(features_for(problem)),
       scale_(problem.spec),
+      actuators_(problem.spec.width()),
       policy_(mlp, weights),
       d_inwards_(problem.spec.action_size(), lanes),
-      step_gradient_(mlp.size),
       gradient_(mlp.size) {
-  if (anchor != nullptr) anchor_.emplace(anchor->mlp, anchor->values.data());
+  if (anchor != nullptr) anchor_.emplace(anchor->mlp, anchor->values.data()).transpose();
+  for (int j = problem.spec.state_size(); j < problem.spec.width(); ++j) {
+    if (problem.spec.column(j).is_discrete()) actuators_[j].emplace(problem.spec.column(j));
+  }
 }
 
 void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
@@ -183,10 +186,17 @@ void Unroll::add_reward_slopes(const SmoothPlant& plant, const Step& step, Matri
   for (const int j : rewarded_columns_) {
     const Vector before = values.col(j);
     const auto nudge = static_cast<float>(kNudge * spec.column(j % width).deviation);
-    values.col(j) = before.array() - nudge;
+    // A discrete action is compared with its other levels, so that the price of a start shows.
+    const std::optional<Actuator>& actuator = actuators_[j % width];
+    const auto moved = [&](float by) -> Vector {
+      return before.unaryExpr(
+          [&](float value) { return actuator ? actuator->beside(value, by) : value + by; });
+    };
+    const Vector lower = values.col(j) = moved(-nudge);
     const Vector below = flat(values, known);
-    values.col(j) = before.array() + nudge;
-    const Eigen::ArrayXf slopes = (flat(values, known) - below).array() / (2 * nudge);
+    values.col(j) = moved(nudge);
+    const Eigen::ArrayXf slopes =
+        (flat(values, known) - below).array() / (values.col(j) - lower).array();
     values.col(j) = before;
     auto out = j < 2 * width ? d_rows.col(d_rows.cols() - 2 * width + j) : d_next.col(j % width);
     out.array() += slopes.isFinite().select(slopes * weights.array(), 0);
@@ -224,13 +234,16 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
   const Matrix& anchored = anchor_ ? anchor_->units[time] : units;
   auto d_actions = d_rows.rightCols(spec.action_size());
   for (int j = 0; j < spec.action_size(); ++j) {
+    const std::optional<Actuator>& actuator = actuators_[spec.state_size() + j];
     for (int lane = 0; lane < lanes_; ++lane) {
+      // The plant gets a legal command, and its slope passes straight through that choice.
+      const float wanted = actuator ? actuator->legal(step.wanted(lane, j)) : step.wanted(lane, j);
       float slope = d_actions(lane, j) * scale_.reach[j];
-      if (const float cut = step.wanted(lane, j) - history.action(lane)[j]; cut != 0) {
+      if (const float cut = wanted - history.action(lane)[j]; cut != 0) {
         // A move that was cut short follows the action before it. The network still learns to ask
         // for less, and the more so where a smaller move would be better.
         d_rows(lane, d_rows.cols() - spec.width() - spec.action_size() + j) += d_actions(lane, j);
-        slope = (slope * cut > 0 ? slope : 0) + std::copysign(kCutSlope, cut);
+        slope = (slope * cut > 0 ? slope : 0) + (actuator ? 0 : std::copysign(kCutSlope, cut));
       }
       const float unit = units(j, lane);
       const float tug = step.counted[lane] * 2 * pull * (unit - anchored(j, lane));
@@ -252,9 +265,7 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
         Eigen::RowVectorXf::Map(pass.d_outputs().row(j), lanes_) += d_inwards_.row(j);
       pass.backward(policy_.weights, policy_.transposed, {0, lanes_});
     }
-    pass.weight_gradient(view_of(step.inputs), step_gradient_.data(), 0, 1, [](int, int) {});
-    Vector::Map(gradient_.data(), std::ssize(gradient_)) +=
-        Vector::Map(step_gradient_.data(), std::ssize(gradient_)) / lanes_;
+    pass.add_weight_gradient(view_of(step.inputs), gradient_.data());
   }
   for (int lane = 0; lane < lanes_; ++lane) {
     const std::span<const float> rows = history.last(lane, features_.window());
@@ -263,12 +274,14 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
   }
 }
 
-void Unroll::backward(const SmoothPlant& plant, double pull) {
+void Unroll::backward(const SmoothPlant& plant, double pull, const Vector& emphasis) {
+  for (Step& step : steps_) {
+    if (emphasis.size() > 0) step.counted.array() *= emphasis.array();
+  }
   const Spec& spec = problem_.spec;
   const auto discount = static_cast<float>(problem_.discount);
   const auto steps = static_cast<int>(steps_.size());
   policy_.transpose();
-  if (anchor_) anchor_->transpose();
   std::ranges::fill(gradient_, 0);
 
   const int older = (steps_.front().history.window() - 1) * spec.width();
@@ -302,6 +315,7 @@ void Unroll::backward(const SmoothPlant& plant, double pull) {
     // The last third only shows what earlier actions lead to; its own would learn to be myopic.
     pull_back_policy(time, 3 * time < 2 * steps, static_cast<float>(pull), d_rows);
   }
+  Vector::Map(gradient_.data(), std::ssize(gradient_)) /= static_cast<float>(lanes_);
 }
 
 }  // namespace inlier

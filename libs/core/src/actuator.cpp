@@ -94,6 +94,16 @@ Number Actuator::command_of(Number wanted, Number last, Rest<Number> rest) const
   return min_off_ > 1 ? where(rest.stays_off > 0.0F, off, result) : result;
 }
 
+float Actuator::legal(float value) const { return nearest(value, /*may_be_off=*/true); }
+
+float Actuator::beside(float value, float step) const {
+  const int band = nearest_band(value);
+  const float moved = value + step;
+  if (moved > high_[band] && band + 1 < bands()) return low_[band + 1];
+  if (moved < low_[band] && band > 0) return high_[band - 1];
+  return clamp(moved, low_[band], high_[band]);
+}
+
 float Actuator::running(float value) const { return running_of(value); }
 Value Actuator::running(Value value) const { return running_of(value); }
 

@@ -9,7 +9,7 @@ namespace inlier {
 namespace {
 
 constexpr float kMostFeature = 10;
-constexpr int kWideRow = 8;  // From here on, a row at a time is faster than a column at a time.
+constexpr int kLeastRun = 256;  // Values in a stretch of plain rows that are encoded as one.
 // A network resolves an error of a hundredth of a deviation only if that is an input of its own.
 constexpr std::array kErrorGains = {3.0, 20.0};
 constexpr float kMostError = 3;
@@ -45,27 +45,19 @@ Encoder::Encoder(const Spec& spec) : width_(spec.width()) {
     }
     if (column < spec.state_size()) state_size_ = size();
   }
-  plain_ = size() == width_ && spec.forecasts.empty();
+  if (size() != width_ || width_ == 0 || !spec.forecasts.empty()) return;
+  const int rows = 1 + kLeastRun / width_;
+  run_centre_ = Eigen::ArrayXf::Map(centre_.data(), width_).replicate(rows, 1);
+  run_scale_ = Eigen::ArrayXf::Map(scale_.data(), width_).replicate(rows, 1);
 }
 
 void Encoder::encode(std::span<const float> rows, float* out) const {
-  if (plain_ && width_ >= kWideRow) {
-    const auto centre = Eigen::ArrayXf::Map(centre_.data(), width_);
-    const auto scale = Eigen::ArrayXf::Map(scale_.data(), width_);
-    for (std::size_t at = 0; at < rows.size(); at += width_) {
-      Eigen::ArrayXf::Map(out + at, width_) =
-          ((Eigen::ArrayXf::Map(&rows[at], width_) - centre) * scale)
-              .max(-kMostEncoded)
-              .min(kMostEncoded);
-    }
-    return;
-  }
-  if (plain_) {
-    for (int i = 0; i < width_; ++i) {
-      const float centre = centre_[i];
-      const float scale = scale_[i];
-      for (std::size_t at = i; at < rows.size(); at += width_)
-        out[at] = std::min(std::max((rows[at] - centre) * scale, -kMostEncoded), kMostEncoded);
+  if (const Eigen::Index run = run_scale_.size(); run > 0) {
+    for (Eigen::Index at = 0; at < std::ssize(rows); at += run) {
+      const Eigen::Index count = std::min(run, std::ssize(rows) - at);
+      const auto centred = Eigen::ArrayXf::Map(&rows[at], count) - run_centre_.head(count);
+      Eigen::ArrayXf::Map(out + at, count) =
+          (centred * run_scale_.head(count)).max(-kMostEncoded).min(kMostEncoded);
     }
     return;
   }
@@ -81,10 +73,11 @@ void Encoder::encode(std::span<const float> rows, float* out) const {
 }
 
 void Encoder::pull_back(std::span<const float> rows, const float* d_encoded, float* d_rows) const {
-  if (plain_) {
-    for (int i = 0; i < width_; ++i) {
-      const float scale = scale_[i];
-      for (std::size_t at = i; at < rows.size(); at += width_) d_rows[at] += d_encoded[at] * scale;
+  if (const Eigen::Index run = run_scale_.size(); run > 0) {
+    for (Eigen::Index at = 0; at < std::ssize(rows); at += run) {
+      const Eigen::Index count = std::min(run, std::ssize(rows) - at);
+      Eigen::ArrayXf::Map(d_rows + at, count) +=
+          Eigen::ArrayXf::Map(d_encoded + at, count) * run_scale_.head(count);
     }
     return;
   }
@@ -133,7 +126,8 @@ Features::Features(const Spec& spec, int window)
       window_(window),
       block_edges_{1},
       recalled_(window * spec.width()),
-      encoded_(window * encoder_.size()) {
+      encoded_(window * encoder_.size()),
+      origin_(encoder_.size()) {
   while (block_edges_.back() < window) {
     const int edge = block_edges_.back();
     block_edges_.push_back(std::min(window, edge + std::max(1, edge - 1)));
@@ -186,15 +180,20 @@ void Features::unscaled(std::span<const float> rows, std::span<float> out) {
   const int width = encoder_.size();
   const float* newest = encoded_.data() + (window_ - 1) * width;
   float* at = std::copy_n(newest, encoder_.state_size(), out.data());
+  std::copy_n(newest, encoder_.state_size(), origin_.data());
   for (std::size_t block = 1; block < block_edges_.size(); ++block) {
     const int first = block_edges_[block - 1];
     const int last = block_edges_[block];
-    for (int i = 0; i < width; ++i) {
-      const float origin = i < encoder_.state_size() ? newest[i] : 0;
-      float sum = 0;
-      for (int back = first; back < last; ++back) sum += newest[i - back * width] - origin;
-      *at++ = sum / static_cast<float>(last - first);
+    std::fill_n(at, width, 0.0F);
+    for (int back = first; back < last; ++back) {
+      const float* older = newest - back * width;
+#pragma omp simd
+      for (int i = 0; i < width; ++i) at[i] += older[i] - origin_[i];
     }
+    const auto count = static_cast<float>(last - first);
+#pragma omp simd
+    for (int i = 0; i < width; ++i) at[i] /= count;
+    at += width;
   }
   for (const TrackingError& error : errors_) *at++ = error.in(rows.last(width_));
   for (const auto& [first, count, centre, scale] : forecasts_) {
@@ -206,34 +205,40 @@ void Features::unscaled(std::span<const float> rows, std::span<float> out) {
 
 void Features::encode(std::span<const float> rows, std::span<float> out) {
   unscaled(rows, out);
-  for (int i = 0; i < size(); ++i) {
-    out[i] = std::clamp(out[i] * scale_[i], -kMostFeature, kMostFeature);
-  }
+  auto values = Eigen::ArrayXf::Map(out.data(), size());
+  values =
+      (values * Eigen::ArrayXf::Map(scale_.data(), size())).max(-kMostFeature).min(kMostFeature);
 }
 
 void Features::encode(const History& history, Rows out) {
   for (int lane = 0; lane < history.lanes(); ++lane) {
-    history.recall(lane, recalled_);
-    encode(recalled_, row_span(out, lane));
+    const bool knows_all = history.known(lane) >= window_;
+    if (!knows_all) history.recall(lane, recalled_);
+    encode(knows_all ? history.last(lane, window_) : recalled_, row_span(out, lane));
   }
 }
 
 void Features::pull_back(std::span<const float> rows, std::span<const float> d_features,
                          float* d_rows) {
-  std::ranges::fill(encoded_, 0);
   const int width = encoder_.size();
   float* newest = encoded_.data() + (window_ - 1) * width;
+  std::fill_n(newest, width, 0.0F);
   int at = 0;
   for (; at < encoder_.state_size(); ++at) newest[at] = d_features[at] * scale_[at];
   for (std::size_t block = 1; block < block_edges_.size(); ++block) {
     const int first = block_edges_[block - 1];
     const int last = block_edges_[block];
-    for (int i = 0; i < width; ++i, ++at) {
-      const float slope = d_features[at] * scale_[at];
-      if (i < encoder_.state_size()) newest[i] -= slope;
-      for (int back = first; back < last; ++back)
-        newest[i - back * width] = slope / static_cast<float>(last - first);
+    float* nearest = newest - first * width;
+    const auto count = static_cast<float>(last - first);
+#pragma omp simd
+    for (int i = 0; i < width; ++i) nearest[i] = d_features[at + i] * scale_[at + i] / count;
+#pragma omp simd
+    for (int i = 0; i < encoder_.state_size(); ++i) newest[i] -= count * nearest[i];
+    for (float* older = nearest - width; older > newest - last * width; older -= width) {
+#pragma omp simd
+      for (int i = 0; i < width; ++i) older[i] = nearest[i];
     }
+    at += width;
   }
   encoder_.pull_back(rows, encoded_.data(), d_rows);
   for (const TrackingError& error : errors_) {

@@ -33,6 +33,7 @@ std::vector<std::int64_t> cut_into_episodes(const Grid& grid, Reading& reading) 
   Logs& logs = reading.logs;
   std::vector<Episode>& episodes = logs.data.episodes;
   std::vector<std::int64_t> kept;
+  kept.reserve(grid.rows());
   bool open = false;  // Whether the last kept row can lead to another.
   for (std::int64_t row = 0; row < grid.rows(); ++row) {
     const Link link = grid.links[row];

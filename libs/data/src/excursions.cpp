@@ -1,6 +1,8 @@
 // A failed reading is not reached the way real values are: the column jumps to it, by far more than
 // it ever moves, and jumps back. Saturation is reached by degrees, a step does not come back, and a
 // switch jumps no further than it always does.
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <set>
 
@@ -231,7 +233,7 @@ void mark_outlying_actions(Grid& grid, int column, const VariableOptions& action
   if (levels.size() < kLevelsToJudge) return;
   std::vector<double> sorted(levels.size());
   std::ranges::transform(levels, sorted.begin(), &Level::value);
-  std::ranges::sort(sorted);
+  hwy::VQSort(sorted.data(), sorted.size(), hwy::SortAscending());
   const Range body = body_of(sorted);
   // Each value counts once here, so that a code stands out at any share.
   sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());

@@ -245,6 +245,7 @@ Link link_by(double intervals) {
 // Appends the rows of `table` that have a place of their own in time.
 void append(Grid& grid, Table table, Logs& logs) {
   std::vector<std::int64_t> kept;
+  kept.reserve(table.rows());
   bool lost = false;  // A row was dropped since the last that was kept.
   for (std::int64_t row = 0; row < table.rows(); ++row) {
     const bool follows = !kept.empty() && table.same_episode(kept.back(), row);

@@ -28,6 +28,9 @@ class Scanner {
   Scanner(const Table& lead, int index, const Cadence& cadence)
       : lead_(lead), series_(lead.series.at(index)), fills_(lead.timed && cadence.on_change) {
     result_.table = {.file = lead.file, .timed = lead.timed, .part = lead.part};
+    result_.table.time.reserve(lead.time.size());
+    result_.table.episode.reserve(lead.episode.size());
+    result_.logged.reserve(lead.time.size());
     result_.step = result_.scan = lead.timed && cadence.scan > 0 ? cadence.scan : 1;
   }
 

@@ -19,7 +19,7 @@ struct Level {
   double value = 0;
   double move = NAN;  ///< From the level before; NaN after a break in the log.
 };
-using Levels = std::vector<Level>;
+using Levels = Bulk<Level>;
 
 /// Leaves out faulty rows and, unless `all_rows`, those that data.where excludes.
 Levels levels_of(const Grid& grid, int column, bool all_rows = false);

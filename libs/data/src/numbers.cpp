@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <string>
 
 #include "text.hpp"
@@ -11,14 +10,6 @@ namespace inlier::data {
 namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
-
-std::optional<double> parse_plain(std::string_view text) {
-  double value = 0;
-  const char* const first = std::to_address(text.begin());
-  const auto [end, error] = std::from_chars(first, first + text.size(), value);
-  if (error != std::errc() || end != first + text.size()) return std::nullopt;
-  return value;
-}
 
 // Whether `text` is 1 to 3 digits, then groups of three that each follow `separator`.
 bool is_grouped(std::string_view text, char separator) {

@@ -57,6 +57,7 @@ void Reading::name_faults(int index, std::span<Series* const> parts,
   std::array<Sample, kWordings.size()> firsts{};
   for (const Series* part : parts) {
     for (const Sample& sample : *part) {
+      if (sample.usable()) continue;
       const int kind = static_cast<int>(sample.fault);
       if (counts.at(kind)++ == 0) firsts.at(kind) = sample;
     }

@@ -8,6 +8,8 @@
 namespace inlier::data {
 namespace {
 
+constexpr int kLongRest = 12;  // Times the usual one.
+
 double length_of(const Level& level) { return static_cast<double>(level.rows); }
 double size_of_move(const Level& level) { return std::abs(level.move); }
 
@@ -35,17 +37,15 @@ void mark_repeated_reports(Grid& grid, int column, const Levels& levels, const I
   }
 }
 
-void find_slow_observations(Grid& grid, Reading& reading, const Inputs& inputs) {
-  const int observations = static_cast<int>(reading.options.observations.size());
-  std::vector<std::int64_t> changes;
-  changes.reserve(observations);
-  for (int column = 0; column < observations; ++column)
-    changes.push_back(count_levels(grid, column).levels);
-  for (int column = 0; column < observations; ++column) {
+// `counts` are the observations'.
+void find_slow_observations(Grid& grid, Reading& reading, const Inputs& inputs,
+                            std::span<const LevelCount> counts) {
+  const std::int64_t most = std::ranges::max(counts, {}, &LevelCount::levels).levels;
+  for (int column = 0; column < std::ssize(counts); ++column) {
     const Series& series = grid.columns[column];
     const VariableOptions& variable = reading.wanted[column].options;
-    if (std::ranges::none_of(series, &Sample::stale) &&
-        2 * changes[column] < std::ranges::max(changes) && !variable.hold) {
+    if (2 * counts[column].levels < most && !variable.hold &&
+        std::ranges::none_of(series, &Sample::stale)) {
       mark_repeated_reports(grid, column, levels_of(grid, column, true), inputs);
     }
     if (const auto stale = std::ranges::count_if(series, &Sample::stale); stale > 0) {
@@ -64,8 +64,6 @@ void find_slow_observations(Grid& grid, Reading& reading, const Inputs& inputs) 
 void mark_frozen(Grid& grid, int column, Inputs& inputs) {
   constexpr std::int64_t kLevelsToJudge = 100;
   constexpr std::size_t kLevelsBefore = 5;
-  constexpr int kLongRest = 12;  // Times the usual one.
-  if (count_levels(grid, column).longest <= kLongRest) return;
   const Levels levels = levels_of(grid, column, /*all_rows=*/true);
   const double rest = quantile_of(levels, 0.95, length_of, kLevelsToJudge);
   std::map<double, int> long_rests;
@@ -183,12 +181,18 @@ void screen_grid(Grid& grid, Reading& reading) {
     if (wanted.use == Use::action) mark_outlying_actions(grid, column, wanted.options);
   }
   Inputs inputs(grid, reading);
-  if (!grid.simulated) find_slow_observations(grid, reading, inputs);
+  std::vector<LevelCount> counts(std::ranges::count_if(
+      reading.wanted, [](const Wanted& one) { return one.use < Use::action; }));
+  for (int column = 0; column < std::ssize(counts); ++column)
+    counts[column] = count_levels(grid, column);
+  if (!grid.simulated)
+    find_slow_observations(grid, reading, inputs,
+                           std::span(counts).first(reading.options.observations.size()));
   for (const int column : judged) {
     const Wanted& wanted = reading.wanted[column];
     if (wanted.use == Use::action) continue;
     if (!wanted.options.angle) mark_excursions(grid, column, wanted.use, inputs);
-    mark_frozen(grid, column, inputs);
+    if (counts[column].longest > kLongRest) mark_frozen(grid, column, inputs);
   }
   if (!grid.marks_episodes) cut_resets(grid, reading, inputs);
 }

@@ -6,10 +6,10 @@
 namespace inlier::data {
 namespace {
 
-template <class T>
-void take_from(std::vector<T>& column, const std::vector<std::int64_t>& rows) {
+template <class Values>
+void take_from(Values& column, const std::vector<std::int64_t>& rows) {
   if (column.empty()) return;
-  std::vector<T> taken(rows.size());
+  Values taken(rows.size());
   std::ranges::transform(rows, taken.begin(), [&](std::int64_t row) { return column[row]; });
   column = std::move(taken);
 }

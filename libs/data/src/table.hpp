@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bulk.hpp"
 #include "source.hpp"
 
 // The one model under all layouts: a tag is a series of timed samples.
@@ -35,7 +36,7 @@ struct Sample {
 
   [[nodiscard]] bool usable() const { return fault == Fault::none; }
 };
-using Series = std::vector<Sample>;
+using Series = Bulk<Sample>;
 
 /// What a series is read for. `data.where` takes some as numbers, and others as words.
 enum class Use : std::uint8_t { observation, disturbance, action, reward, condition, word };

@@ -44,7 +44,15 @@ void TextColumn::add(std::string_view cell) {
 
 double TextColumn::read(std::string_view cell) {
   if (cell.empty()) return kind_ == Kind::flag ? 0 : NAN;
-  if (kind_ == Kind::label) return label_of(cell);
+  if (kind_ == Kind::label) {
+    if (cell == last_text_) return last_value_;
+    last_text_ = cell;
+    return last_value_ = label_of(cell);
+  }
+  // Once the decimal mark is known, a plain number has nothing else to tell.
+  if (kind_ == Kind::number && point_) {
+    if (const std::optional<double> plain = parse_plain(cell)) return *plain;
+  }
   if (kind_ == Kind::time || kind_ == Kind::clock) return read_time(cell);
   if (const auto number = parse_number(cell)) return read_number(*number, cell);
   if (kind_ == Kind::flag) {
@@ -58,13 +66,13 @@ double TextColumn::read(std::string_view cell) {
 }
 
 double TextColumn::read_time(std::string_view cell) {
-  if (cell == last_stamp_) return last_seconds_;
+  if (cell == last_text_) return last_value_;
   const bool stamped = column_.basis != Basis::number;
   const std::optional<Number> number = stamped ? std::nullopt : parse_number(cell);
   if (!number || cell.size() == kCompactStamp) {
     if (const std::optional<Stamp> stamp = parse_stamp(cell)) {
-      last_stamp_ = cell;
-      return last_seconds_ = read_stamp(*stamp);
+      last_text_ = cell;
+      return last_value_ = read_stamp(*stamp);
     }
   }
   if (number) return read_number(*number, cell);

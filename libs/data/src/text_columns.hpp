@@ -56,8 +56,8 @@ class TextColumn {
   std::vector<std::int32_t> maybe_points_;
   std::vector<std::int32_t> maybe_commas_;
   std::string first_maybe_comma_;
-  std::string last_stamp_;  // A row for each tag repeats it many times.
-  double last_seconds_ = 0;
+  std::string last_text_;  // Labels and times are repeated for many rows.
+  double last_value_ = 0;
   std::vector<DateRun> dates_;
   double last_clock_ = 0;
   double midnights_ = 0;

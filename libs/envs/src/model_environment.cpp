@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "held_reports.hpp"
 #include "inlier/core/error.hpp"
 #include "inlier/task/setpoints.hpp"
 
@@ -178,7 +179,10 @@ std::unique_ptr<Environment> make_model_environment(LearnedPlant model, int lane
     faults = std::make_shared<ActuatorFaults>(model.spec, lanes, longest_window(model.members),
                                               model.faults);
   }
-  return std::make_unique<ModelEnvironment>(std::move(model), lanes, std::move(faults));
+  std::vector<int> report_steps = model.report_steps;
+  return with_held_reports(
+      std::make_unique<ModelEnvironment>(std::move(model), lanes, std::move(faults)), lanes,
+      std::move(report_steps));
 }
 
 }  // namespace inlier

@@ -96,26 +96,34 @@ void MlpPass::backward(const float* parameters, const Transposed& transposed, Ra
   }
 }
 
-Range MlpPass::hidden_gradient(int layer, ConstView inputs, float* gradient, int part,
-                               int parts) const {
+Range MlpPass::hidden_gradient(int layer, ConstView inputs, float* gradient, int part, int parts,
+                               bool accumulate) const {
   const auto& [weights, bias] = mlp_.hidden[layer];
   const ConstView below = layer == 0 ? inputs : activations_[layer - 1].view();
   const Range rows = Range::piece(weights.rows, part, parts);
   multiply_transposed(below.slice_cols(rows.first, rows.count), deltas_[layer].view(),
                       weights.in(gradient).slice_rows(rows.first, rows.count),
-                      {.precision = precision_of(layer)});
+                      {.accumulate = accumulate, .precision = precision_of(layer)});
   const bool last = part == parts - 1;
-  if (last) sum_rows(deltas_[layer].view(), gradient + bias.offset);
+  if (last) sum_rows(deltas_[layer].view(), gradient + bias.offset, accumulate);
   return {weights.offset + rows.first * weights.stride(),
           (rows.count + (last ? 1 : 0)) * weights.stride()};
 }
 
-void MlpPass::head_gradient(float* gradient) const {
+void MlpPass::head_gradient(float* gradient, bool accumulate) const {
   const ConstView slopes = d_outputs_.view();
-  multiply(slopes, activations_.back().view(), mlp_.head.weights.in(gradient));
+  multiply(slopes, activations_.back().view(), mlp_.head.weights.in(gradient),
+           {.accumulate = accumulate});
   for (int j = 0; j < slopes.rows; ++j) {
-    gradient[mlp_.head.bias.offset + j] = std::reduce(slopes.row(j), slopes.row(j) + slopes.cols);
+    float& bias = gradient[mlp_.head.bias.offset + j];
+    bias = std::reduce(slopes.row(j), slopes.row(j) + slopes.cols, accumulate ? bias : 0.0F);
   }
+}
+
+void MlpPass::add_weight_gradient(ConstView inputs, float* gradient) const {
+  for (int layer = 0; layer < std::ssize(mlp_.hidden); ++layer)
+    hidden_gradient(layer, inputs, gradient, 0, 1, /*accumulate=*/true);
+  head_gradient(gradient, /*accumulate=*/true);
 }
 
 void MlpPass::input_gradient(const float* parameters, int first, View out) const {

@@ -8,7 +8,6 @@ namespace inlier::nn {
 Vector StrayTargets::weigh(const Matrix& errors, double rate) {
   constexpr double kLeastVariance = 0.01;
   constexpr double kLeastShare = 1e-3;
-  constexpr double kMostShare = 0.9;
   const auto m = static_cast<double>(errors.cols());
   const Eigen::ArrayXd squares = errors.rowwise().squaredNorm().cast<double>();
   const Eigen::ArrayXd log_odds = std::log(share / (1 - share)) + squares / (2 * variance) +

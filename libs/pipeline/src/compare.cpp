@@ -2,8 +2,11 @@
 
 #include "deployment.hpp"
 #include "incumbent.hpp"
+#include "inlier/core/files.hpp"
+#include "inlier/data/checks.hpp"
 #include "inlier/pipeline/finished_run.hpp"
 #include "inlier/train/train.hpp"
+#include "inlier/verdict/fleeting_action.hpp"
 #include "inlier/verdict/forecast_quality.hpp"
 #include "inlier/verdict/gain.hpp"
 #include "prepared_logs.hpp"
@@ -20,6 +23,7 @@ struct Arena {
   Part known;  // The rows that the models are known to fit.
   Part test;
   ModelDoubt::Actions actions = ModelDoubt::Actions::excited;
+  bool ruled_out = false;
 };
 
 Arena fitted_to(const std::vector<std::string>& files, Config config, const Session& session) {
@@ -38,13 +42,24 @@ Arena fitted_to(const std::vector<std::string>& files, Config config, const Sess
                        [&](Learner& learner) { train(learner, options); });
   models.region->fit(*logs.data, logs.split, rng.fork("density"));
   models.outcomes.fit(*logs.data, logs.learnable, rng.fork("outcomes"));
-  models.task.keep_within_limits(ForecastQuality(models, logs.split).short_term);
-  return {std::move(models), logs.learnable, logs.split.test, actions_in(logs.verdict)};
+  const ForecastQuality quality(models, logs.split);
+  models.task.keep_within_limits(quality.short_term);
+  Verdict checks = logs.verdict;
+  quality.judge(checks);
+  const bool ruled_out =
+      rules_out_models(checks) || fleeting_action(quality.model.responses, models, logs.learnable);
+  return {std::move(models), logs.learnable, logs.split.test, actions_in(checks), ruled_out};
 }
 
 Arena saved_in(const fs::path& folder, const Config& config) {
   auto [models, test] = load_models(config, folder);
-  return {std::move(models), test, test};
+  const fs::path file = folder / "summary.json";
+  const bool ruled_out =
+      parse_json(read_file(file), file.string())
+          .value(Json::json_pointer("/score/gain_per_step/models_ruled_out"), false);
+  const ModelDoubt::Actions actions =
+      actions_in(check_logs(*models.logs, models.task.spec.actions));
+  return {std::move(models), test, test, actions, ruled_out};
 }
 
 }  // namespace
@@ -73,6 +88,7 @@ Json compare(const std::vector<fs::path>& folders, const std::vector<std::string
   require_fit(models.task.spec, models.logs->interval);
 
   const ModelDoubt doubt(models, arena.known, arena.actions);
+  const bool ruled_out = arena.ruled_out || fleeting_action(doubt, models, arena.known);
   int reach = doubt.window();
   for (const auto& controller : controllers) reach = std::max(reach, controller->window());
   const auto contender = [&](std::size_t i) {
@@ -83,7 +99,12 @@ Json compare(const std::vector<fs::path>& folders, const std::vector<std::string
   Json result = {{"models", logs.empty() ? Json(folders.back().string()) : Json(logs)}};
   double most = -HUGE_VAL;
   for (std::size_t i = 0; i < folders.size(); ++i) {
-    const Gain gain = trial.gain_of(contender(i));
+    Gain gain = trial.gain_of(contender(i));
+    if (controllers[i]->nameplate.fingerprint != controllers.front()->nameplate.fingerprint) {
+      // The first stands in for the logged controller.
+      gain.doubt_no_less_than(trial.over_logs(gain));
+      if (ruled_out) gain.worst_reward = models.rewards.worst;
+    }
     result["runs"].push_back({{"folder", folders[i].string()},
                               {"verdict", controllers[i]->nameplate.verdict},
                               {"reward_per_step", gain.baseline + gain.mean},

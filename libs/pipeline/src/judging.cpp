@@ -2,13 +2,13 @@
 
 #include "inlier/agents/imitation.hpp"
 #include "inlier/agents/ladder.hpp"
+#include "inlier/controller/graph_policy.hpp"
 #include "inlier/controller/running_controller.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/train/experience.hpp"
 #include "inlier/verdict/evaluation.hpp"
 #include "inlier/verdict/fleeting_action.hpp"
 #include "inlier/verdict/judge_gain.hpp"
-#include "inlier/verdict/model_checks.hpp"
 #include "inlier/verdict/sign_off_trials.hpp"
 #include "inlier/verdict/step_responses.hpp"
 #include "smooth_plant.hpp"
@@ -34,16 +34,14 @@ Judging::Judging(const Config& config, const PreparedLogs& logs, const FittedMod
       features_(features_for(problem)),
       doubt_(models, logs.learnable, actions_in(logs.verdict)),
       clone_(contender(clone)) {
-  if (const std::optional<graph::Graph> loops = logs.today.policy(problem.spec))
-    todays_loops_ = {contender(*loops).make, clone_.trace};
-  // A clone has never seen the set-points that the logged controller followed.
-  logged_ = todays_loops_ && !problem.spec.setpoints.empty() ? *todays_loops_ : imitation();
+  const std::optional<graph::Graph> loops = logs.today.policy(problem.spec);
+  found_loops_ = loops.has_value();
+  logged_ = loops ? Contender{contender(*loops).make, clone_.trace} : imitation();
 }
 
 // Nothing unless it is a plain network of this problem's features.
 std::optional<nn::PolicyWeights> Judging::network_in(const graph::Graph& policy) const {
-  if (problem_.spec.has_discrete_action() || window_of(policy) != problem_.window)
-    return std::nullopt;
+  if (window_of(policy) != problem_.window) return std::nullopt;
   std::optional<nn::PolicyWeights> network = nn::PolicyWeights::of(policy);
   const bool same_features = network &&
                              network->mlp.hidden.front().weights.rows == features_.size() &&
@@ -54,15 +52,18 @@ std::optional<nn::PolicyWeights> Judging::network_in(const graph::Graph& policy)
 
 Contender Judging::contender(const graph::Graph& policy) const {
   const std::optional<nn::PolicyWeights> found = network_in(policy);
-  if (!found)
-    return deployed(std::make_shared<const Controller>(Controller::around(policy, problem_.spec)),
-                    {});
+  if (!found) {
+    return {[this, kept = std::make_shared<const graph::Graph>(policy)] {
+      return std::make_unique<GraphPolicy>(kept, problem_.spec);
+    }};
+  }
   const auto network = std::make_shared<const nn::PolicyWeights>(*found);
   Contender result{[this, network] {
     return std::make_unique<nn::MlpPolicy>(problem_.spec, features_, network->mlp,
                                            network->values.data());
   }};
-  if (!has_slopes(models_)) return result;
+  // Slopes through a choice of levels are good enough to learn from, but not to prove a gain by.
+  if (!has_slopes(models_) || problem_.spec.has_discrete_action()) return result;
   result.trace = [this, network](std::shared_ptr<const Dynamics> member, Starts starts, int lanes,
                                  int steps) {
     const PenaltyOptions none{.kind = "none"};
@@ -77,18 +78,15 @@ Contender Judging::contender(const graph::Graph& policy) const {
   return result;
 }
 
-Contender Judging::imitation() {
-  if (problem_.spec.has_discrete_action()) return clone_;
+Contender Judging::imitation() const {
   const auto errors = std::make_shared<const Imitation::Errors>(*clone_.make(), problem_);
-  random_share_ = static_cast<double>(std::ranges::count(errors->random, true)) /
-                  static_cast<double>(errors->random.size());
   const auto make = [this, errors] {
     return std::make_unique<Imitation>(clone_.make(), errors, Rng(config_.seed).fork("imitation"));
   };
   return {make, clone_.trace};
 }
 
-double Judging::departure_of(const Contender& contender) const {
+double Judging::departure_of(const graph::Graph& bold, const graph::Graph& clone) const {
   constexpr std::int64_t kRows = 1000;
   const Spec& spec = problem_.spec;
   const std::vector<std::int64_t> rows = thinned(anchors(logs_.learnable, 1, 1), kRows);
@@ -97,13 +95,12 @@ double Judging::departure_of(const Contender& contender) const {
     for (int lane = 0; lane < history.lanes(); ++lane) {
       const Start start = start_at(*problem_.logs, rows[lane], policy.window(), 1);
       history.start(lane, start.rows, start.known);
-      policy.begin(history, lane);
     }
     Matrix actions(history.lanes(), spec.action_size());
     policy.act(history, actions);
     return actions;
   };
-  const Matrix apart = actions_of(*contender.make()) - actions_of(*clone_.make());
+  const Matrix apart = actions_of(*contender(bold).make()) - actions_of(*contender(clone).make());
   double squares = 0;
   for (int j = 0; j < apart.cols(); ++j) {
     const double range = spec.actions[j].high - spec.actions[j].low;
@@ -115,8 +112,7 @@ double Judging::departure_of(const Contender& contender) const {
 // A rung is tied to the clone along its own rollouts, and may stray much further on the logged
 // rows.
 void Judging::draw_in(graph::Graph& first_rung, const graph::Graph& clone) const {
-  const double share =
-      Ladder::kTiedRungs.front().departure / 2 / departure_of(contender(first_rung));
+  const double share = Ladder::kTiedRungs.front().departure / 2 / departure_of(first_rung, clone);
   if (share >= 1) return;
   nn::PolicyWeights weights = nn::PolicyWeights::of(first_rung).value();
   std::ranges::transform(
@@ -126,28 +122,31 @@ void Judging::draw_in(graph::Graph& first_rung, const graph::Graph& clone) const
                         problem_.spec);
 }
 
+GainTrial Judging::validation_trial(const Contender& baseline) const {
+  const Starts starts =
+      models_.starts(logs_.split.validation, models_.horizon(),
+                     std::max({problem_.window, doubt_.window(), baseline.make()->window()}));
+  return {models_, doubt_, starts, kBatchesToChoose, baseline, problem_.hardware.threads};
+}
+
+bool Judging::clone_beats(const graph::Graph& mean) const {
+  const Gain gain = validation_trial(contender(mean)).gain_of(clone_);
+  return gain.low() > std::max(gain.penalty, 0.0);
+}
+
 void Judging::weigh(Candidates& candidates) const {
-  const Starts starts = models_.starts(logs_.split.validation, models_.horizon(),
-                                       std::max(problem_.window, doubt_.window()));
-  const GainTrial trial(models_, doubt_, starts, kBatchesToChoose, logged_,
-                        problem_.hardware.threads);
+  const GainTrial trial = validation_trial(logged_);
   // The error of a learned reward is in no interval, and without a map nothing walls it off.
   candidates.wary = models_.outcomes.reward && !models_.region->is_mapped();
-  if (candidates.wary && candidates.all.size() > 2)
+  if (candidates.wary && candidates.all.size() > 2 && !problem_.spec.has_discrete_action())
     draw_in(candidates.all[1].policy, candidates.all[0].policy);
   for (Candidate& candidate : candidates.all) {
-    const Contender own = contender(candidate.policy);
-    candidate.gain = trial.gain_of(own);
+    candidate.gain = trial.gain_of(contender(candidate.policy));
     // Keeping to a limit is worth some reward. Keeping nearer to the data than the logs do is not.
     const double penalty = candidate.gain.penalty;
     candidate.penalty = models_.task.limits.empty() ? std::max(penalty, 0.0) : penalty;
-    candidate.departure = departure_of(own);
+    candidate.departure = departure_of(candidate.policy, candidates.all.front().policy);
   }
-  // The clone has the baseline's own slopes, so no plant can be aimed at it. Yet where it leaves
-  // out random actions it departs from the logs too, and shares the doubt about the next rung.
-  double& doubt = candidates.all[0].gain.hostile;
-  if (candidates.all.size() > 2)
-    doubt = std::max(doubt, random_share_ * candidates.all[1].gain.hostile);
 }
 
 void Judging::judge(const std::shared_ptr<const Controller>& controller, const graph::Graph& policy,
@@ -161,24 +160,21 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
                               logged_.make()->window()});
   const Starts starts = GainTrial::hand_overs(models_, logs_.split.test, reach);
   const GainTrial with_logs(models_, doubt_, starts, kBatchesToJudge, logged_, threads);
-  Gain over_logs = with_logs.gain_over_logs(ours);
+  const Gain in_the_model = with_logs.gain_of(ours);
+  Gain over_logs = with_logs.over_logs(in_the_model);
   // An incumbent wrote the latest logs as a rule, so the clone's slopes stand in for its own.
   std::optional<GainTrial> with_rival;
   if (rival)
     with_rival.emplace(models_, doubt_, starts, kBatchesToJudge, deployed(rival, clone_), threads);
   Gain gain = rival ? with_rival->gain_of(ours) : over_logs;
-  // Two controllers can differ by less than the logs can check the models to.
-  if (rival) gain.unseen = std::max(gain.unseen, over_logs.sampling);
+  if (rival) gain.doubt_no_less_than(over_logs);
 
   RunReport& report = writer.report;
   bool is_fleeting = fleeting_action(report.model->responses, models_, logs_.learnable).has_value();
-  // A model with too short a window cannot show that an effect fades.
-  if (!is_fleeting && !problem_.spec.targets.empty()) {
-    const auto action =
-        fleeting_action(input_responses(*doubt_.mended(), *models_.logs, logs_.learnable), models_,
-                        logs_.learnable);
-    if (action) judge_fleeting(*action, report.verdict);
-    is_fleeting = action.has_value();
+  if (const auto action =
+          is_fleeting ? std::nullopt : fleeting_action(doubt_, models_, logs_.learnable)) {
+    judge_fleeting(*action, report.verdict);
+    is_fleeting = true;
   }
   if (is_fleeting || rules_out_models(report.verdict))
     gain.worst_reward = over_logs.worst_reward = models_.rewards.worst;
@@ -190,12 +186,8 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
                   report.verdict);
   }
   // Logs that hold a test earn less than the loops do without it.
-  if (todays_loops_ && problem_.spec.setpoints.empty()) {
-    const Starts longer = GainTrial::hand_overs(models_, logs_.split.test,
-                                                std::max(reach, todays_loops_->make()->window()));
-    const GainTrial trial(models_, doubt_, longer, kBatchesToJudge / 2, *todays_loops_, threads);
-    judge_against(Rival::todays_loops, trial.gain_of(ours), report.verdict);
-  }
+  if (found_loops_ && in_the_model.mean < over_logs.mean)
+    judge_against(Rival::todays_loops, in_the_model, report.verdict);
   candidates.judge(report.verdict);
   Json& score = writer.summary["score"] = result.json();
   score["gain_per_step"] = gain;

@@ -16,6 +16,10 @@ class Judging {
 
   [[nodiscard]] const Contender& clone() const { return clone_; }
 
+  /// Random actions may have helped the logged controller. So the clone, which leaves them out, is
+  /// preferred to `mean`, which acts as the logs did on average, only where it is clearly better.
+  [[nodiscard]] bool clone_beats(const graph::Graph& mean) const;
+
   /// Measures each one's gain from validation starts.
   void weigh(Candidates& candidates) const;
 
@@ -27,8 +31,9 @@ class Judging {
  private:
   [[nodiscard]] std::optional<nn::PolicyWeights> network_in(const graph::Graph& policy) const;
   [[nodiscard]] Contender contender(const graph::Graph& policy) const;
-  [[nodiscard]] Contender imitation();
-  [[nodiscard]] double departure_of(const Contender& contender) const;
+  [[nodiscard]] Contender imitation() const;
+  [[nodiscard]] GainTrial validation_trial(const Contender& baseline) const;
+  [[nodiscard]] double departure_of(const graph::Graph& bold, const graph::Graph& clone) const;
   void draw_in(graph::Graph& first_rung, const graph::Graph& clone) const;
 
   const Config& config_;
@@ -38,9 +43,8 @@ class Judging {
   Features features_;
   ModelDoubt doubt_;
   Contender clone_;
-  std::optional<Contender> todays_loops_;  // Where they were found in the logs.
-  Contender logged_;
-  double random_share_ = 0;  // Of the logged actions.
+  bool found_loops_ = false;
+  Contender logged_;  // The loops that were found in the logs, or else an imitation.
 };
 
 }  // namespace inlier

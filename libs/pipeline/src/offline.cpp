@@ -53,13 +53,18 @@ class OfflineJob {
     const Json models_key = fit_models();
     const PolicyStages stages(config_, logs_, models_, models_key, session_.hardware, writer_);
     LoopStages loops(config_, logs_, models_, models_key, writer_);
-    Candidates candidates{{{0, stages.clone()}}};
+    const auto [clone, mean] = stages.clones();
+    const Judging judging(config_, logs_, models_, stages.problem(), clone);
+    // A mean of levels is no level, but a network can start from it.
+    const bool is_discrete = models_.task.spec.has_discrete_action();
+    const bool from_mean = mean && (is_discrete || !judging.clone_beats(*mean));
+    Candidates candidates{{{0, from_mean && !is_discrete ? *mean : clone}}};
+    writer_.stages.lap("clone");
     if (loops.is_the_agent()) {
       candidates.all.push_back({1, loops.agent().policy});
     } else {
-      stages.climb(candidates);
+      stages.climb(from_mean ? *mean : clone, candidates);
     }
-    const Judging judging(config_, logs_, models_, stages.problem(), candidates.all.front().policy);
     judging.weigh(candidates);
     // Whoever names another agent than the default wants that agent's policy.
     candidates.choose(config_.agent.traits.refinable ? config_.trust : config_.trust.value_or(1));

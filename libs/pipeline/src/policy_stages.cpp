@@ -3,7 +3,9 @@
 #include "deployment.hpp"
 #include "inlier/agents/clone.hpp"
 #include "inlier/agents/discrete_clone.hpp"
+#include "inlier/agents/imitation.hpp"
 #include "inlier/agents/ladder.hpp"
+#include "inlier/controller/graph_policy.hpp"
 #include "inlier/controller/running_controller.hpp"
 #include "inlier/task/forecasts.hpp"
 #include "inlier/task/move_cost.hpp"
@@ -36,7 +38,7 @@ int steps_past_dead_time(const FittedModels& models) {
 // A wider plant needs more, and so do set-points and long dead times, as far as the model's size
 // makes them cheap.
 int polish_updates(const FittedModels& models, int steps) {
-  constexpr double kMostWeightsVisited = 3e10;  // By one lane; about a minute.
+  constexpr double kMostWeightsVisited = 2e10;  // By one lane; about a minute.
   constexpr int kWeightsForAColumn = 200;  // What the policy and the linear path cost, as weights.
   const Spec& spec = models.task.spec;
   const auto cost = static_cast<double>(models.members().front()->cost());
@@ -94,14 +96,16 @@ PolicyStages::PolicyStages(const Config& config, const PreparedLogs& logs,
 void PolicyStages::choose_rollouts() {
   const int window = models_.window();
   const bool regulates = !models_.task.spec.targets.empty();
-  const int enough =
-      std::min(kHistoryToCancelOffsets, candidate_windows(*logs_.data, logs_.learnable).back());
+  const int longest = candidate_windows(*logs_.data, logs_.learnable).back();
+  const int enough = std::min(kHistoryToCancelOffsets, longest);
   // To pay for a move, to bound one or to hold still, a policy must see its last action.
   const bool sees_last = *penalty_.move_cost > 0 || config_.task.has_fallback;
   const int least =
       std::max(sees_last ? 2 : 1, least_history(models_.task.spec, config_.task.reward));
-  const int history =
-      std::max(rollouts_.history.value_or(std::max(window, regulates ? enough : 1)), least);
+  // Between a slow analyser's reports, a policy must go by what it did since the last.
+  int wanted = std::max(window, regulates ? enough : 1);
+  for (const int steps : models_.report_steps) wanted = std::max(wanted, std::min(steps, longest));
+  const int history = std::max(rollouts_.history.value_or(wanted), least);
   const bool cancels = regulates && 2 * history >= kHistoryToCancelOffsets;
   rollouts_ = {.steps = rollouts_.steps.value_or(
                    std::max({std::clamp(3 * history, 50, 400), steps_past_dead_time(models_),
@@ -136,20 +140,33 @@ BestPolicy PolicyStages::selection() const {
   return {validation(), kValidationLanes, Rng(config_.seed).fork("validation")};
 }
 
-graph::Graph PolicyStages::clone() const {
+PolicyStages::Clones PolicyStages::clones() const {
+  constexpr double kFew = 0.05;
+  Clones result{clone(/*of_the_mean=*/false)};
+  if (problem_.spec.has_discrete_action()) return {result.usual, clone(/*of_the_mean=*/true)};
+  GraphPolicy usual(std::make_shared<const graph::Graph>(result.usual), problem_.spec);
+  const double random = Imitation::Errors(usual, problem_).random_share;
+  if (random >= nn::StrayTargets::kMostShare) return {clone(/*of_the_mean=*/true)};
+  if (random > kFew) result.mean = clone(/*of_the_mean=*/true);
+  return result;
+}
+
+graph::Graph PolicyStages::clone(bool of_the_mean) const {
   // It sees what the other candidates see, so that they can start from it. No other key of the
   // reward or the penalty retrains it.
   const Spec& spec = problem_.spec;
   Trained result{.width = spec.width()};
-  const Json inputs = {logs_.inputs, problem_.window, spec.without_units()};
+  Json inputs = {logs_.inputs, problem_.window, spec.without_units()};
+  if (of_the_mean) inputs.push_back("mean");
   writer_.stages.run("clone", inputs, result, [&](const TrainOptions& options) {
     const auto fit = [&](Agent&& learner) {
       train(learner, options);
       result.policy = graph_of(learner.policy(), spec);
     };
     const Rng rng = Rng(config_.seed).fork("clone");
-    spec.has_discrete_action() ? fit(DiscreteClone({}, problem_, rng))
-                               : fit(Clone({}, problem_, rng));
+    spec.has_discrete_action() && !of_the_mean
+        ? fit(DiscreteClone({}, problem_, rng))
+        : fit(Clone({.leaves_out_random = !of_the_mean}, problem_, rng));
   });
   return result.policy;
 }
@@ -179,8 +196,9 @@ double PolicyStages::trim_for(const Candidate& chosen, const Safeguards& safegua
   if (config_.rollouts.trim || *rollouts_.trim == 0) return *rollouts_.trim;
   if (chosen.trust == 0) return 0;
   const auto value_with = [&](double trim) {
-    const Score means = validated(Controller::around(chosen.policy, problem_.spec,
-                                                     {.trim = trim, .clear = safeguards.clear}));
+    const Score means =
+        validated(DeployedPolicy(std::make_shared<const Controller>(Controller::around(
+            chosen.policy, problem_.spec, {.trim = trim, .clear = safeguards.clear}))));
     return (means.reward - means.penalty) / means.steps / problem_.reward_span;
   };
   const double may_cost =
@@ -201,36 +219,44 @@ Polish::Options PolicyStages::polish_options() const {
                      (penalty_.kind == "graded" || penalty_.kind == "none");
   Polish::Options options = config_.polish.completed(problem_.window);
   if (!config_.polish.steps)
-    options.steps = std::max(*options.steps, steps_past_dead_time(models_));
+    options.steps = std::max(
+        {*options.steps, steps_past_dead_time(models_), 2 * longest_forecast(problem_.spec)});
   if (!config_.polish.updates)
     options.updates = suits ? polish_updates(models_, *options.steps) : 0;
-  if (problem_.spec.has_discrete_action()) options.updates = 0;
   writer_.record_choices(
       "polish",
       {{"updates", *options.updates}, {"rate", *options.rate}, {"steps", *options.steps}});
   return options;
 }
 
-void PolicyStages::climb(Candidates& candidates) const {
+void PolicyStages::climb(const graph::Graph& start, Candidates& candidates) const {
   Polish::Options options = polish_options();
   std::optional<double> to_beat;
   std::vector<graph::Graph> rungs;
   if (options.updates > 0 && config_.agent.traits.refinable && has_slopes(models_)) {
-    rungs = ladder(candidates.all.front().policy, options);
+    rungs = ladder(start, options);
     for (std::size_t i = 0; i < Ladder::kTiedRungs.size(); ++i)
       candidates.all.push_back({Ladder::kTiedRungs[i].trust, rungs[i]});
     // A critic finds a manoeuvre that no slope leads to, and finds it early. Where there is none,
     // the ladder is ahead for a fraction of the work.
     if (config_.resolved["agent"].value("updates", Json()).is_null())
-      to_beat = validated(Controller::around(rungs.back(), problem_.spec)).reward;
+      to_beat = validated(rungs.back()).reward;
   }
-  Trained agent = writer_.train_agent(inputs_, problem_, selection(), to_beat);
-  if (agent.given_up) {
-    agent.policy = rungs.back();
+  const Trained agent = writer_.train_agent(inputs_, problem_, selection(), to_beat);
+  // Critics that choose among levels cannot be refined, so the last rung is, and the better stays.
+  const bool chooses = problem_.spec.has_discrete_action();
+  Trained top = agent;
+  if (!rungs.empty() && (agent.given_up || chooses)) {
+    top.policy = rungs.back();
     options.updates = std::max(2 * *options.updates / kRungsInAPolish, 1);
   }
-  if (options.updates > 0) polish(agent, options);
-  candidates.all.push_back({1, std::move(agent.policy)});
+  if (options.updates > 0 && (!chooses || !rungs.empty())) polish(top, options);
+  const auto worth = [&](const Trained& trained) {
+    const Score means = validated(trained.policy);
+    return means.reward - means.penalty;
+  };
+  const bool critics_win = chooses && !rungs.empty() && worth(agent) > worth(top);
+  candidates.all.push_back({1, critics_win ? agent.policy : top.policy});
 }
 
 std::vector<graph::Graph> PolicyStages::ladder(const graph::Graph& clone,
@@ -250,8 +276,11 @@ std::vector<graph::Graph> PolicyStages::ladder(const graph::Graph& clone,
   return rungs.policies;
 }
 
-Score PolicyStages::validated(Controller controller) const {
-  DeployedPolicy policy(std::make_shared<const Controller>(std::move(controller)));
+Score PolicyStages::validated(const graph::Graph& policy) const {
+  return validated(GraphPolicy(std::make_shared<const graph::Graph>(policy), problem_.spec));
+}
+
+Score PolicyStages::validated(Policy&& policy) const {
   return score(roll_out(*validation()(kValidationLanes), kValidationLanes, policy,
                         Rng(config_.seed).fork("validation")));
 }

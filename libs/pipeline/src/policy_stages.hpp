@@ -16,15 +16,23 @@ class PolicyStages {
                const Json& models_key, const Hardware& hardware, RunWriter& writer);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
-  /// A copy of the logged controller.
-  [[nodiscard]] graph::Graph clone() const;
-  /// After the clone, adds ever bolder candidates, up to the configured agent's best policy.
-  void climb(Candidates& candidates) const;
+
+  /// Copies of the logged controller.
+  struct Clones {
+    graph::Graph usual;  ///< Its deliberate actions, or its likeliest levels.
+    /// Its mean actions, where many are random or some are discrete.
+    std::optional<graph::Graph> mean;
+  };
+  [[nodiscard]] Clones clones() const;
+  /// Adds ever bolder candidates, from the network `start` up to the configured agent's best
+  /// policy.
+  void climb(const graph::Graph& start, Candidates& candidates) const;
   /// What the exported policy gets around it.
   [[nodiscard]] Safeguards safeguards(const Candidate& chosen) const;
 
  private:
   void choose_rollouts();
+  [[nodiscard]] graph::Graph clone(bool of_the_mean) const;
   [[nodiscard]] LearnedPlant training_model(FittedModels::Members members, const Part& starts,
                                             int steps) const;
   [[nodiscard]] FittedModels::MakeEnvironment validation() const;
@@ -34,7 +42,8 @@ class PolicyStages {
   [[nodiscard]] double trim_for(const Candidate& chosen, const Safeguards& safeguards) const;
   [[nodiscard]] std::vector<graph::Graph> ladder(const graph::Graph& clone,
                                                  Polish::Options options) const;
-  [[nodiscard]] Score validated(Controller controller) const;
+  [[nodiscard]] Score validated(Policy&& policy) const;
+  [[nodiscard]] Score validated(const graph::Graph& policy) const;
   void polish(Trained& agent, const Polish::Options& options) const;
 
   const PreparedLogs& logs_;

@@ -57,6 +57,7 @@ FittedModels::MakeEnvironment settled_rollouts(const FittedModels& models,
   const int steps = settling_steps(models) + models.horizon();
   LearnedPlant model =
       models.noisy(std::move(members), models.starts(starts, steps, history), penalty);
+  model.report_steps.clear();  // A linearisation needs the true values.
   if (!model.spec.setpoints.empty()) model.setpoint_change = 1.0 / models.horizon();
   return [&models, model = std::move(model), penalty](int lanes) {
     return std::make_unique<Settled>(models, model, penalty, lanes);

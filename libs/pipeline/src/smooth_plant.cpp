@@ -8,7 +8,7 @@ bool has_slopes(const FittedModels& models) {
   const Spec& spec = models.task.spec;
   // The model of terminations knows the plant's own columns alone.
   const bool ends_unseen = models.outcomes.termination && spec.state_size() > spec.measured_size();
-  return models.members().front()->pull_back(1) && !spec.has_discrete_action() && !ends_unseen;
+  return models.members().front()->pull_back(1) && !ends_unseen;
 }
 
 SmoothPlant smooth_plant(const FittedModels& models, const LearnedPlant& model,

@@ -12,13 +12,15 @@ constexpr double kMostMoveSpans = 1.5;
 constexpr double kDiscreteShare = 0.25;
 constexpr std::int64_t kMostRows = 100'000;
 
+double weight_of(const Variable& action) { return action.is_discrete() ? kDiscreteShare : 1; }
+
 // From 0 to about 1, for every action moving across its range.
 double moved(const Spec& spec, std::span<const float> from, std::span<const float> to) {
   double sum = 0;
   for (int j = 0; j < spec.action_size(); ++j) {
     const double range = spec.actions[j].high - spec.actions[j].low;
     const double share = range > 0 ? std::abs(to[j] - from[j]) / range : 0;
-    sum += (spec.actions[j].is_discrete() ? kDiscreteShare : 1) *
+    sum += weight_of(spec.actions[j]) *
            (share < kSmallMove ? share * share / (2 * kSmallMove) : share - kSmallMove / 2);
   }
   return sum / spec.action_size();
@@ -72,8 +74,9 @@ void add_move_slopes(const Spec& spec, const History& history, const Vector& wei
     for (int lane = 0; range > 0 && lane < history.lanes(); ++lane) {
       if (history.known(lane) < 2) continue;
       const double share = (history.action(lane)[j] - history.action(lane, 1)[j]) / range;
-      const auto slope = static_cast<float>(
-          weights[lane] * std::clamp(share / kSmallMove, -1.0, 1.0) / range / spec.action_size());
+      const auto slope = static_cast<float>(weights[lane] * weight_of(spec.actions[j]) *
+                                            std::clamp(share / kSmallMove, -1.0, 1.0) / range /
+                                            spec.action_size());
       d_rows(lane, newest) -= slope;
       d_rows(lane, newest - spec.width()) += slope;
     }

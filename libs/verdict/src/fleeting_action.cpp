@@ -1,5 +1,7 @@
 #include "inlier/verdict/fleeting_action.hpp"
 
+#include "inlier/verdict/model_checks.hpp"
+
 #include <fmt/format.h>
 
 #include "inlier/task/move_cost.hpp"
@@ -33,6 +35,12 @@ std::optional<std::string> fleeting_action(std::span<const ModelReport::Response
     if (largest > kMatters && lasting < kLasts * largest) return spec.column(column).name;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> fleeting_action(const ModelDoubt& doubt, const FittedModels& models,
+                                           const Part& part) {
+  if (models.task.spec.targets.empty()) return std::nullopt;
+  return fleeting_action(input_responses(*doubt.mended(), *models.logs, part), models, part);
 }
 
 void judge_fleeting(const std::string& action, Verdict& verdict) {

@@ -69,14 +69,20 @@ double a_step(const std::vector<Rollout>& rollouts, std::span<const Start> start
 }  // namespace
 
 double Gain::low() const {
-  const double least = mean - correction + std::min({0.0, correction, mending}) -
-                       std::hypot(sampling, model_doubt(), unseen);
+  const double reach = std::hypot(sampling, model_doubt(), unseen);
+  const double least =
+      std::min(mean - correction + std::min(0.0, mending) - reach, mean - std::hypot(reach, check));
   return worst_reward ? std::min(least, *worst_reward - baseline) : least;
 }
 
 double Gain::high() const {
-  return mean - correction + std::max({0.0, correction, mending}) +
-         std::hypot(sampling, model_doubt(), unseen);
+  const double reach = std::hypot(sampling, model_doubt(), unseen);
+  return std::max(mean - correction + std::max(0.0, mending) + reach,
+                  mean + std::hypot(reach, check));
+}
+
+void Gain::doubt_no_less_than(const Gain& over_logs) {
+  unseen = std::max(unseen, std::hypot(over_logs.sampling, over_logs.check));
 }
 
 void to_json(Json& json, const Gain& gain) {
@@ -91,7 +97,9 @@ void to_json(Json& json, const Gain& gain) {
             {"hostile", gain.hostile},
             {"unseen", gain.unseen},
             {"mending", gain.mending},
-            {"imitation", gain.correction}}}};
+            {"imitation", gain.correction},
+            {"check", gain.check}}},
+          {"models_ruled_out", gain.worst_reward.has_value()}};
 }
 
 GainTrial::GainTrial(const FittedModels& models, const ModelDoubt& doubt, const Starts& starts,
@@ -238,8 +246,7 @@ Gain GainTrial::gain_of(const Contender& contender) const {
   return gain;
 }
 
-Gain GainTrial::gain_over_logs(const Contender& contender) const {
-  Gain gain = gain_of(contender);
+Gain GainTrial::over_logs(Gain gain) const {
   // The logs answered other set-points than those drawn here.
   if (!models_.task.spec.setpoints.empty()) return gain;
   const Dataset& data = *models_.task.logs;
@@ -270,7 +277,7 @@ Gain GainTrial::gain_over_logs(const Contender& contender) const {
   gain.correction = belief * apart;
   gain.mean += gain.correction;
   gain.baseline -= gain.correction;
-  gain.sampling = std::hypot(gain.sampling, std::max(belief, kUncheckedShare) * noise);
+  gain.check = std::max(belief, kUncheckedShare) * noise;
   return gain;
 }
 

@@ -17,18 +17,19 @@ std::string figures_of(const Gain& gain) {
 
 // What takes most from the lower bound, and what would narrow that.
 const char* widest_doubt(const Gain& gain) {
+  const double sampling = std::hypot(gain.sampling, gain.check);
   if (gain.worst_reward)
     return " Another finding rules out the world model, so this reaches the worst logged reward.";
-  if (-gain.mending > std::max({gain.sampling, gain.model_doubt(), gain.correction})) {
+  if (-gain.mending > std::max({sampling, gain.model_doubt(), gain.correction})) {
     return " The world model's errors follow from earlier rows, and the policy does worse once "
-           "that "
-           "is allowed for. Leave the keys of dynamics to their defaults, or lengthen its window.";
+           "that is allowed for. Leave the keys of dynamics to their defaults, or lengthen its "
+           "window.";
   }
-  if (gain.correction > std::max(gain.sampling, gain.model_doubt())) {
-    return " A clone of the logged controller earns more in the model than the logs did, so the "
-           "model is too kind. Add the columns that upset the plant as disturbances.";
+  if (gain.correction > std::max(sampling, gain.model_doubt())) {
+    return " The logged controller earns more in the model than the logs did. Unless they hold a "
+           "test, the model is too kind: add the columns that upset the plant as disturbances.";
   }
-  if (gain.sampling > gain.model_doubt())
+  if (sampling > gain.model_doubt())
     return " The gain varies much between the few held-out stretches. Log for longer.";
   return " The logs leave open how the plant answers this policy's actions. 'inlier step-test' "
          "plans the test that would settle it.";

@@ -58,7 +58,12 @@ FittedModels::FittedModels(Settings given, std::shared_ptr<const Dataset> data,
       dynamics(std::move(model)),
       region(std::move(states)),
       outcomes(*data, settings.reward.empty()),
-      logs(std::move(data)) {}
+      logs(std::move(data)) {
+  for (const auto& stale : logs->stale.colwise()) {
+    const double fresh = 1 - stale.cast<double>().mean();
+    report_steps.push_back(fresh > 0 ? static_cast<int>(std::lround(1 / fresh)) : 1);
+  }
+}
 
 FittedModels::Members FittedModels::training_members() const {
   const Members all = members();
@@ -107,7 +112,8 @@ LearnedPlant FittedModels::noisy(Members models, Starts starts,
           .starts = std::move(starts),
           .noise = dynamics->noise(),
           .termination = outcomes.termination ? Reward(*outcomes.termination) : nullptr,
-          .logs = task.logs};
+          .logs = task.logs,
+          .report_steps = report_steps};
 }
 
 Starts FittedModels::starts(const Part& part, int steps, int reach) const {
@@ -135,6 +141,7 @@ FittedModels::MakeEnvironment FittedModels::noiseless(Members models,
   LearnedPlant model = noisy({mean_of(std::move(models), logs->spec)}, nullptr, penalty);
   model.noise = {};
   model.logs = nullptr;
+  model.report_steps.clear();
   return environment(std::move(model), penalty);
 }
 
@@ -152,6 +159,8 @@ void FittedModels::keep_learned(Checkpoint& keep) {
   keep("task", task);
   keep("rewards", rewards);
   keep("usual_errors", usual_errors);
+  if (keep.restoring() ? keep.has("report_steps") : !report_steps.empty())
+    keep("report_steps", report_steps);
 }
 
 Archive FittedModels::save(const Part& test, int history) {

@@ -126,12 +126,12 @@ Matrix forecast_misses(const Dynamics& model, const Dataset& data,
 Matrix noise_of(const Dynamics& model, const Dataset& data, std::span<const std::int64_t> rows) {
   Matrix residuals = forecast_misses(model, data, rows, 1);
   for (const int j : slow_observations(data)) {
-    // A report shows the change of all the steps since the last, and a stale row shows none.
+    // A report shows the error of all the steps since the last, and a stale row shows none.
     for (int i = 0; i < residuals.rows(); ++i) {
-      const float change =
-          difference(data.spec.observations[j], data.rows(rows[i] + 1, j), data.rows(rows[i], j));
-      const auto steps = static_cast<float>(steps_between_reports(data, rows[i], j));
-      residuals(i, j) = steps > 0 ? change - steps * (change - residuals(i, j)) : 0;
+      const int steps = steps_between_reports(data, rows[i], j);
+      const std::int64_t last = rows[i] + 1 - steps;
+      const bool shows = steps > 0 && last - data.episode_of(last).begin + 1 >= model.window();
+      residuals(i, j) = shows ? forecast_misses(model, data, {&last, 1}, steps)(0, j) : 0;
     }
   }
   return residuals.rowwise() - residuals.colwise().mean();

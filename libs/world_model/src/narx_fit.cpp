@@ -173,12 +173,10 @@ NarxModel blank_narx(const Dataset& data, const Part& part, const NarxShape& sha
   if (shape.network.count > 0) seen = make_taps(data, part, shape.network, delays);
   std::erase_if(seen, [&](const Tap& tap) { return !is_seen(tap, shape.sees, data.spec); });
   std::vector<Tap> linear = make_taps(data, part, shape.linear, delays);
-  const auto is_left_out = [&](const Tap& tap) {
+  std::erase_if(linear, [&](const Tap& tap) {
     return shape.integrates && tap.form == Tap::Form::level &&
            tap.column < data.spec.observation_size();
-  };
-  std::erase_if(linear, is_left_out);
-  std::erase_if(seen, is_left_out);
+  });
   NarxModel model(data.spec, std::move(linear), seen, shape.units,
                   products_of(static_cast<int>(seen.size()), shape.degree));
   const SimulationError one_step(data, part, {}, model.window(), 1, kLeastSteps);

@@ -11,7 +11,7 @@ namespace {
 // A world model can make new transitions for less than old ones cost to keep and to checkpoint.
 std::int64_t replay_capacity(std::int64_t wanted, const Problem& problem) {
   constexpr std::int64_t kMostBytes = 64'000'000;
-  if (!problem.logs) return wanted;
+  if (!problem.logs || wanted != Sac::Options().replay) return wanted;
   const Transitions one(1, Features(problem.spec, problem.window).size(),
                         problem.spec.action_size());
   return std::min<std::int64_t>(wanted, kMostBytes / sizeof(float) / one.rows.cols());
@@ -63,7 +63,7 @@ void Sac::Options::keys(Keys& key) {
       .above(0)
       .at_most(1024);
   key("warmup", warmup, "Steps of random actions before the first update").at_least(1).at_most(1e7);
-  key("replay", replay, "Transitions kept; in a world model, no more than fill 64 MB")
+  key("replay", replay, "Transitions kept; in a world model, the default is cut to 64 MB")
       .at_least(1)
       .at_most(1e8);
 }

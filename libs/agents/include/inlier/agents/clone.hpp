@@ -17,6 +17,7 @@ class Clone final : public Agent {
     static constexpr Traits kTraits{.only_imitates = true};
     std::vector<int> hidden = {64, 64};
     std::optional<std::int64_t> updates;
+    bool leaves_out_random = true;  ///< Otherwise it learns the mean of all actions.
     void keys(Keys& key);
   };
 

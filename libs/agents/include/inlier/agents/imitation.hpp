@@ -15,6 +15,8 @@ class Imitation final : public Policy {
     /// At rows of `problem.training`.
     Errors(Policy& clone, const Problem& problem);
 
+    /// Of the logged actions. Above StrayTargets::kMostShare there is no rule to tell them from.
+    double random_share = 0;
     Matrix values;  ///< [count, m]: the logged action if it was random, and else the error.
     std::vector<bool> random;
     std::vector<Variable> actions;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "inlier/core/actuator.hpp"
 #include "inlier/nn/mlp_policy.hpp"
 
 namespace inlier {
@@ -41,8 +42,9 @@ class Unroll {
   /// After forward(): the mean square of the actions less the anchor's, in half ranges.
   [[nodiscard]] double departure() const;
 
-  /// After forward(). The cost gains `pull` times each squared departure. Overwrites gradient().
-  void backward(const SmoothPlant& plant, double pull);
+  /// After forward(). The cost gains `pull` times each squared departure, and each lane's
+  /// counts `emphasis` times if that is given. Overwrites gradient().
+  void backward(const SmoothPlant& plant, double pull, const Vector& emphasis = {});
   /// By the weights, as a mean over the lanes.
   [[nodiscard]] const kernels::Buffer& gradient() const { return gradient_; }
 
@@ -79,13 +81,13 @@ class Unroll {
   int lanes_;
   Features features_;
   ActionScale scale_;
+  std::vector<std::optional<Actuator>> actuators_;  // By column; for the discrete actions.
   Network policy_;
   std::optional<Network> anchor_;
   std::vector<int> rewarded_columns_;  // Of two rows and the next state, end to end.
   std::vector<Step> steps_;
   double departure_ = 0;
   Matrix d_inwards_;  // [m, lanes]: what the weights learn from besides the true slopes.
-  kernels::Buffer step_gradient_;
   kernels::Buffer gradient_;
 };
 

@@ -31,6 +31,10 @@ class Actuator {
   [[nodiscard]] float high(int band) const { return high_[band]; }
   [[nodiscard]] int off_band() const { return off_band_; }
   [[nodiscard]] int nearest_band(float value) const;
+  /// The nearest legal value, whatever came before.
+  [[nodiscard]] float legal(float value) const;
+  /// The legal value `step` from a legal one, or across the gap where that leaves its band.
+  [[nodiscard]] float beside(float value, float step) const;
   /// How many values before a command can bear on it.
   [[nodiscard]] int memory() const { return std::max({min_on_, min_off_, 1}); }
 

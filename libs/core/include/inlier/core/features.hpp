@@ -35,11 +35,13 @@ class Encoder {
  private:
   int width_;
   int state_size_ = 0;
-  bool plain_ = false;  // Whether each column becomes one number.
   std::vector<std::int64_t>
       source_;  // An index into the row, its cosines and its sines, end to end.
   std::vector<float> centre_;
   std::vector<float> scale_;
+  // Where each column becomes one number: those two, repeated for several rows.
+  Eigen::ArrayXf run_centre_;
+  Eigen::ArrayXf run_scale_;
 };
 
 /// What a policy sees of a window: the newest state; then, over blocks of 1, 1, 2, 4, 8... older
@@ -94,6 +96,7 @@ class Features {
   std::vector<float> scale_;
   std::vector<float> recalled_;
   std::vector<float> encoded_;
+  std::vector<float> origin_;  // What blocks are measured from: the newest state, and no action.
 };
 
 /// Maps actions between their bounds and [-1, 1].

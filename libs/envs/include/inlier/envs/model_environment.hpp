@@ -51,6 +51,8 @@ struct LearnedPlant {
   ActuatorFaults::Options faults;
   /// The chance that a step is followed by new set-points.
   double setpoint_change = 0;
+  /// Optional, by observation: the steps for which a policy sees each of its readings.
+  std::vector<int> report_steps;
 };
 
 /// Observations are held within their logged range, widened by a quarter on each side. A lane

@@ -76,6 +76,9 @@ class MlpPass {
     done(mlp_.head.weights.offset, mlp_.size);
   }
 
+  /// The same for the whole gradient, added to what `gradient` holds.
+  void add_weight_gradient(ConstView inputs, float* gradient) const;
+
   /// After backward(): out[count, samples] is the derivative by inputs [first, first + count).
   void input_gradient(const float* parameters, int first, View out) const;
 
@@ -86,8 +89,9 @@ class MlpPass {
   void keep(std::span<const int> samples);
 
  private:
-  Range hidden_gradient(int layer, ConstView inputs, float* gradient, int part, int parts) const;
-  void head_gradient(float* gradient) const;
+  Range hidden_gradient(int layer, ConstView inputs, float* gradient, int part, int parts,
+                        bool accumulate = false) const;
+  void head_gradient(float* gradient, bool accumulate = false) const;
 
   [[nodiscard]] Precision precision_of(std::size_t layer) const {
     return layer > 0 ? precision_ : Precision::float32;

@@ -10,6 +10,8 @@ namespace inlier::nn {
 
 /// Targets in [-1, 1] as a mixture: near the prediction, or stray and uniform.
 struct StrayTargets {
+  static constexpr double kMostShare = 0.9;
+
   /// errors: [count, m]. Returns each row's chance of not being stray, and moves the estimates
   /// the share `rate` of the way to what those chances imply.
   Vector weigh(const Matrix& errors, double rate);

@@ -37,6 +37,7 @@ struct Gain {
   double mending = 0;
   /// What `mean` has been moved by, since the logs earned otherwise than their imitation does.
   double correction = 0;
+  double check = 0;  ///< The doubt about that.
   /// Whether the worst plant was found by its slopes, and not just among random ones.
   bool aimed = false;
   /// Where the models cannot be believed at all: the worst reward that the logs show.
@@ -46,6 +47,8 @@ struct Gain {
   /// The 95% interval. It holds with the correction, with the mending, and with neither.
   [[nodiscard]] double low() const;
   [[nodiscard]] double high() const;
+  /// Two controllers can differ by less than the logs can check the models to.
+  void doubt_no_less_than(const Gain& over_logs);
 };
 void to_json(Json& json, const Gain& gain);
 
@@ -63,9 +66,9 @@ class GainTrial {
   static Starts hand_overs(const FittedModels& models, const Part& part, int reach);
 
   [[nodiscard]] Gain gain_of(const Contender& contender) const;
-  /// The same, where the baseline imitates the logged controller: its reward is checked against
-  /// what the logs earned from these starts.
-  [[nodiscard]] Gain gain_over_logs(const Contender& contender) const;
+  /// One of those, once the baseline's reward is checked against what the logs earned from these
+  /// starts. For a baseline that stands for the logged controller.
+  [[nodiscard]] Gain over_logs(Gain gain) const;
 
   using Results = std::vector<std::vector<Rollout>>;
   /// The rollouts from the first kLanes starts, in each of `plants`.

@@ -47,6 +47,8 @@ struct FittedModels {
   /// [n]: the root mean square error of forecasts `kDriftSteps` ahead, on the logs.
   std::vector<double> usual_errors;
   std::shared_ptr<const Dataset> logs;
+  /// By observation, the usual steps between its reports. Empty where all are always fresh.
+  std::vector<int> report_steps;
   /// The steps before the slowest action first moves the plant. It serves training, and is not
   /// saved.
   int dead_time = 0;
