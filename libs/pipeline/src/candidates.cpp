@@ -28,10 +28,12 @@ void Candidates::choose(std::optional<double> trust) {
     return;
   }
   constexpr double kAboutAsMuch = 0.01;
+  constexpr double kStrays = 0.05;  // A share of the steps.
   // Half of the doubt is about one deviation. No gamble is taken over a gain that is proved.
   const bool any_is_proved = std::ranges::any_of(std::span(all).subspan(1), is_proved);
   const auto merit = [&](const Candidate& one) {
-    return any_is_proved && !is_proved(one) ? -HUGE_VAL : worth(one, 0.5);
+    const bool is_blind = confounded && one.trust > 0 && one.gain.outside > kStrays;
+    return (any_is_proved || is_blind) && !is_proved(one) ? -HUGE_VAL : worth(one, 0.5);
   };
   const double best = merit(*std::ranges::max_element(all, {}, merit));
   index = all.size() - 1;

@@ -32,6 +32,8 @@ struct Candidates {
   std::size_t index = 0;
   /// Set where the doubt is known to be incomplete. A bolder rung must then gain more than it.
   bool wary = false;
+  /// Set for a fixed controller's logs, which say nothing of the plant beyond them.
+  bool confounded = false;
 };
 
 }  // namespace inlier

@@ -138,6 +138,7 @@ void Judging::weigh(Candidates& candidates) const {
   const GainTrial trial = validation_trial(logged_);
   // The error of a learned reward is in no interval, and without a map nothing walls it off.
   candidates.wary = models_.outcomes.reward && !models_.region->is_mapped();
+  candidates.confounded = actions_in(logs_.verdict) == ModelDoubt::Actions::confounded;
   if (candidates.wary && candidates.all.size() > 2 && !problem_.spec.has_discrete_action())
     draw_in(candidates.all[1].policy, candidates.all[0].policy);
   for (Candidate& candidate : candidates.all) {

@@ -53,7 +53,8 @@ class OfflineJob {
     const Json models_key = fit_models();
     const PolicyStages stages(config_, logs_, models_, models_key, session_.hardware, writer_);
     LoopStages loops(config_, logs_, models_, models_key, writer_);
-    const auto [clone, mean] = stages.clones();
+    const auto [usual, mean] = stages.clones();
+    const graph::Graph& clone = usual.policy;
     const Judging judging(config_, logs_, models_, stages.problem(), clone);
     // A mean of levels is no level, but a network can start from it.
     const bool is_discrete = models_.task.spec.has_discrete_action();

@@ -22,6 +22,7 @@ constexpr int kRungsInAPolish = 5;
 constexpr int kBlindLanes = 24;
 constexpr double kActionOffset = 0.15;
 constexpr int kHistoryToCancelOffsets = 16;
+constexpr double kFewRandomActions = 0.05;
 constexpr double kTrim = 0.5;
 // In spans a step. Whoever gives set-points wants them met, at some cost.
 constexpr double kTrimMayCost = 0.005;
@@ -140,35 +141,45 @@ BestPolicy PolicyStages::selection() const {
   return {validation(), kValidationLanes, Rng(config_.seed).fork("validation")};
 }
 
-PolicyStages::Clones PolicyStages::clones() const {
-  constexpr double kFew = 0.05;
-  Clones result{clone(/*of_the_mean=*/false)};
-  if (problem_.spec.has_discrete_action()) return {result.usual, clone(/*of_the_mean=*/true)};
-  GraphPolicy usual(std::make_shared<const graph::Graph>(result.usual), problem_.spec);
-  const double random = Imitation::Errors(usual, problem_).random_share;
-  if (random >= nn::StrayTargets::kMostShare) return {clone(/*of_the_mean=*/true)};
-  if (random > kFew) result.mean = clone(/*of_the_mean=*/true);
-  return result;
+void PolicyStages::Clones::checkpoint(Checkpoint& keep) {
+  usual.checkpoint(keep);
+  if (keep.restoring() && keep.has("mean")) mean.emplace();
+  if (mean) keep("mean", *mean);
 }
 
-graph::Graph PolicyStages::clone(bool of_the_mean) const {
-  // It sees what the other candidates see, so that they can start from it. No other key of the
-  // reward or the penalty retrains it.
+PolicyStages::Clones PolicyStages::clones() const {
+  // They see what the other candidates see, so that those can start from them. No other key of the
+  // reward or the penalty retrains them.
   const Spec& spec = problem_.spec;
-  Trained result{.width = spec.width()};
+  Clones result{{.width = spec.width()}};
   Json inputs = {logs_.inputs, problem_.window, spec.without_units()};
-  if (of_the_mean) inputs.push_back("mean");
+  if (spec.has_discrete_action()) inputs.push_back("mean");
   writer_.stages.run("clone", inputs, result, [&](const TrainOptions& options) {
-    const auto fit = [&](Agent&& learner) {
-      train(learner, options);
-      result.policy = graph_of(learner.policy(), spec);
-    };
     const Rng rng = Rng(config_.seed).fork("clone");
-    spec.has_discrete_action() && !of_the_mean
-        ? fit(DiscreteClone({}, problem_, rng))
-        : fit(Clone({.leaves_out_random = !of_the_mean}, problem_, rng));
+    const auto fit = [&](Agent&& learner, const TrainOptions& training) {
+      train(learner, training);
+      return graph_of(learner.policy(), spec);
+    };
+    // The stage's checkpoint is the first clone's.
+    const auto mean = [&] {
+      return fit(Clone({.leaves_out_random = false}, problem_, rng), {.on_step = options.on_step});
+    };
+    graph::Graph& usual = result.usual.policy;
+    if (spec.has_discrete_action()) {
+      usual = fit(DiscreteClone({}, problem_, rng), options);
+      result.mean = mean();
+      return;
+    }
+    usual = fit(Clone({}, problem_, rng), options);
+    GraphPolicy policy(std::make_shared<const graph::Graph>(usual), spec);
+    const double random = Imitation::Errors(policy, problem_).random_share;
+    if (random >= nn::StrayTargets::kMostShare) {
+      usual = mean();
+    } else if (random > kFewRandomActions) {
+      result.mean = mean();
+    }
   });
-  return result.policy;
+  return result;
 }
 
 Safeguards PolicyStages::safeguards(const Candidate& chosen) const {

@@ -19,9 +19,10 @@ class PolicyStages {
 
   /// Copies of the logged controller.
   struct Clones {
-    graph::Graph usual;  ///< Its deliberate actions, or its likeliest levels.
+    Trained usual;  ///< Its deliberate actions, or its likeliest levels.
     /// Its mean actions, where many are random or some are discrete.
     std::optional<graph::Graph> mean;
+    void checkpoint(Checkpoint& keep);
   };
   [[nodiscard]] Clones clones() const;
   /// Adds ever bolder candidates, from the network `start` up to the configured agent's best
@@ -32,7 +33,6 @@ class PolicyStages {
 
  private:
   void choose_rollouts();
-  [[nodiscard]] graph::Graph clone(bool of_the_mean) const;
   [[nodiscard]] LearnedPlant training_model(FittedModels::Members members, const Part& starts,
                                             int steps) const;
   [[nodiscard]] FittedModels::MakeEnvironment validation() const;

@@ -10,7 +10,7 @@ namespace {
 constexpr double kPenaltySpans = 30;
 // Above three dimensions the edge is a quantile, which noise alone carries the logs across. A wall
 // there would drown the reward, so the penalty is a slope that goes on rising.
-constexpr double kGuidingSpans = 0.3;
+constexpr double kGuidingSpans = 0.2;
 constexpr float kFullDepth = 3;  // Bandwidths at which a graded penalty reaches its size.
 // At a limit itself, in spans. It grows with the square of the way through the margin, and beyond
 // the limit ever more slowly: logged starts out there would drown the reward.

@@ -82,7 +82,7 @@ double Gain::high() const {
 }
 
 void Gain::doubt_no_less_than(const Gain& over_logs) {
-  unseen = std::max(unseen, std::hypot(over_logs.sampling, over_logs.check));
+  unseen = std::max(unseen, std::hypot(over_logs.sampling, over_logs.unchecked));
 }
 
 void to_json(Json& json, const Gain& gain) {
@@ -278,6 +278,7 @@ Gain GainTrial::over_logs(Gain gain) const {
   gain.mean += gain.correction;
   gain.baseline -= gain.correction;
   gain.check = std::max(belief, kUncheckedShare) * noise;
+  gain.unchecked = kUncheckedShare * noise;
   return gain;
 }
 

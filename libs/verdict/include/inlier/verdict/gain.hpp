@@ -37,7 +37,8 @@ struct Gain {
   double mending = 0;
   /// What `mean` has been moved by, since the logs earned otherwise than their imitation does.
   double correction = 0;
-  double check = 0;  ///< The doubt about that.
+  double check = 0;      ///< The doubt about that.
+  double unchecked = 0;  ///< An error of the models that those logs could not have shown.
   /// Whether the worst plant was found by its slopes, and not just among random ones.
   bool aimed = false;
   /// Where the models cannot be believed at all: the worst reward that the logs show.
