@@ -13,6 +13,8 @@ constexpr int kRaceSteps = 20;
 constexpr std::int64_t kRaceForecasts = 1024;
 // In deviations. A controller gains nothing from better forecasts than these.
 constexpr double kGoodEnough = 0.02;
+// Nor may a column that both scouts forecast this well outweigh one that is hard to forecast.
+constexpr double kSlight = 0.05;
 constexpr double kNearTie = 0.97;
 // Shares of the leader's error. The best of many shapes gains less than the first by luck.
 constexpr double kClearlyBetter = 0.85;
@@ -79,7 +81,7 @@ double Contest::scout_error(const Dynamics& scout) const {
   for (int j = 0; j < errors.cols(); ++j) {
     const double error =
         errors.col(j).norm() / std::sqrt(steps) / data_.spec.observations[j].deviation;
-    sum += std::log(std::hypot(error, kGoodEnough / 2));
+    sum += std::log(std::hypot(error, kSlight));
   }
   return std::isnan(sum) ? HUGE_VAL : std::exp(sum / static_cast<double>(errors.cols()));
 }

@@ -68,6 +68,8 @@ Sac::Options completed(Sac::Options options, const Problem& problem) {
     options.steps_per_update = options.steps_per_update.value_or(8);
     options.warmup = options.warmup.value_or(50'000);
   }
+  // Its rate is lower than SAC's, so it needs as many more.
+  options.updates = options.updates.value_or(40'000);
   return options.completed(problem);
 }
 
