@@ -38,6 +38,16 @@ void Candidates::choose(std::optional<double> trust) {
   const double best = merit(*std::ranges::max_element(all, {}, merit));
   index = all.size() - 1;
   while (merit(all[index]) < best - kAboutAsMuch * std::abs(best)) --index;
+  if (!any_is_proved && index > 0) {
+    // Among gambles, the likeliest gain counts, and not the largest.
+    constexpr double kAboutAsLikely = 0.1;
+    const auto odds = [&](const Candidate& one) {
+      return merit(one) > merit(all.front()) ? worth(one, 0) / one.gain.model_doubt() : -HUGE_VAL;
+    };
+    const double likeliest =
+        odds(*std::ranges::max_element(std::span(all).subspan(1, index), {}, odds));
+    while (odds(all[index]) < likeliest - kAboutAsLikely * std::abs(likeliest)) --index;
+  }
   const Gain& boldest = all[index].gain;
   while (wary && index > 1 && all[index - 1].gain.mean > boldest.low()) --index;
 }

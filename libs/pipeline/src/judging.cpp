@@ -141,11 +141,16 @@ void Judging::weigh(Candidates& candidates) const {
   candidates.confounded = actions_in(logs_.verdict) == ModelDoubt::Actions::confounded;
   if (candidates.wary && candidates.all.size() > 2 && !problem_.spec.has_discrete_action())
     draw_in(candidates.all[1].policy, candidates.all[0].policy);
+  // Without a map the penalty is no wall, and the doubt about the models prices the way outside.
+  const bool only_guides =
+      !models_.region->is_mapped() && !candidates.wary && config_.penalty.kind == "graded";
   for (Candidate& candidate : candidates.all) {
     candidate.gain = trial.gain_of(contender(candidate.policy));
     // Keeping to a limit is worth some reward. Keeping nearer to the data than the logs do is not.
     const double penalty = candidate.gain.penalty;
-    candidate.penalty = models_.task.limits.empty() ? std::max(penalty, 0.0) : penalty;
+    candidate.penalty = !models_.task.limits.empty() ? penalty
+                        : only_guides                ? 0
+                                                     : std::max(penalty, 0.0);
     candidate.departure = departure_of(candidate.policy, candidates.all.front().policy);
   }
 }
