@@ -97,16 +97,14 @@ PolicyStages::PolicyStages(const Config& config, const PreparedLogs& logs,
 void PolicyStages::choose_rollouts() {
   const int window = models_.window();
   const bool regulates = !models_.task.spec.targets.empty();
-  const int longest = candidate_windows(*logs_.data, logs_.learnable).back();
-  const int enough = std::min(kHistoryToCancelOffsets, longest);
+  const int enough =
+      std::min(kHistoryToCancelOffsets, candidate_windows(*logs_.data, logs_.learnable).back());
   // To pay for a move, to bound one or to hold still, a policy must see its last action.
   const bool sees_last = *penalty_.move_cost > 0 || config_.task.has_fallback;
   const int least =
       std::max(sees_last ? 2 : 1, least_history(models_.task.spec, config_.task.reward));
-  // Between a slow analyser's reports, a policy must go by what it did since the last.
-  int wanted = std::max(window, regulates ? enough : 1);
-  for (const int steps : models_.report_steps) wanted = std::max(wanted, std::min(steps, longest));
-  const int history = std::max(rollouts_.history.value_or(wanted), least);
+  const int history =
+      std::max(rollouts_.history.value_or(std::max(window, regulates ? enough : 1)), least);
   const bool cancels = regulates && 2 * history >= kHistoryToCancelOffsets;
   rollouts_ = {.steps = rollouts_.steps.value_or(
                    std::max({std::clamp(3 * history, 50, 400), steps_past_dead_time(models_),
@@ -128,13 +126,16 @@ LearnedPlant PolicyStages::training_model(FittedModels::Members members, const P
                                      models_.starts(starts, steps, *rollouts_.history), penalty_);
   model.faults = {*rollouts_.action_offset, *rollouts_.action_delay};
   if (!model.spec.setpoints.empty()) model.setpoint_change = 1.0 / models_.horizon();
+  // Learning from held reports gave far less even policies. They are only chosen and judged so.
+  model.report_steps.clear();
   return model;
 }
 
 FittedModels::MakeEnvironment PolicyStages::validation() const {
-  return models_.environment(
-      training_model(models_.training_members(), logs_.split.validation, models_.horizon()),
-      models_.scoring_penalty());
+  LearnedPlant model =
+      training_model(models_.training_members(), logs_.split.validation, models_.horizon());
+  model.report_steps = models_.report_steps;
+  return models_.environment(std::move(model), models_.scoring_penalty());
 }
 
 BestPolicy PolicyStages::selection() const {
