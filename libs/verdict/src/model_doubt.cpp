@@ -19,6 +19,7 @@ constexpr int kWaves = 96;
 constexpr std::int64_t kMostRows = 8192;
 constexpr std::int64_t kComparedRows = 1024;
 constexpr double kReach = 1.96;
+constexpr double kRounding = 1e-3;        // Of the plant's own one-step changes.
 constexpr double kLargestCorrection = 3;  // In the plant's own one-step changes.
 constexpr double kMostLaneInfluence = 3;  // Over the median's. A few rollouts are all but chaotic.
 
@@ -152,7 +153,9 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
   // What the features still explain of the errors, beyond chance, is an effect that was missed.
   const double chance = static_cast<double>(seen.cols()) / static_cast<double>(seen.rows());
   const Eigen::ArrayXd fitted = explained(gram_, seen, logged - forecast);
-  const Eigen::ArrayXd missed = (fitted - chance * misses).max(0);
+  // An exact model leaves only rounding, and a fit to that is wild wherever the logs are thin.
+  const bool is_exact = (misses < kRounding * kRounding * moves).all();
+  const Eigen::ArrayXd missed = (fitted - chance * misses).max(0) * (is_exact ? 0.0 : 1.0);
   const Eigen::MatrixXd moments = seen.transpose() * (logged - forecast) / seen.rows();
   Correction mending = no_correction();
   Vector noise_left(spec_.observation_size());
