@@ -92,6 +92,12 @@ TEST_F(Screen, FrozenStretchesGoWhetherOrNotTheActionFreezesToo) {
   }
 }
 
+TEST_F(Screen, AFrozenStretchGoesThoughSpikesCutItUp) {
+  Rows rows = tank(1);
+  for (int row = 401; row < 650; ++row) rows[row].x = row % 10 == 0 ? 500 : rows[400].x;
+  EXPECT_THAT(screened(rows).dropped, ElementsAre(Pair("frozen", 225), Pair("spike", 24)));
+}
+
 TEST_F(Screen, AFrozenValueMayBeCorrectedWithinItsDeadBand) {
   Rows rows = tank(1);
   for (int row = 401; row < 650; ++row) rows[row].x = rows[400].x + (row < 496 ? 0 : 0.01);

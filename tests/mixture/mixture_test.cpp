@@ -44,6 +44,26 @@ TEST(Mixture, StaysInLogSpaceFarFromEveryUnit) {
   EXPECT_EQ(shares, (std::array{0.0, 1.0}));
 }
 
+TEST(Mixture, MayStopAtEnoughAndIsExactBelowIt) {
+  Rng rng(3);
+  Mixture mixture({0.01, 0.01}, {0, 0});
+  for (int unit = 0; unit < 20; ++unit) {
+    mixture.add({.weight = rng.uniform(1, 9),
+                 .mean = Eigen::Vector2d(rng.normal(), rng.normal()),
+                 .covariance = 0.1 * Eigen::Matrix2d::Identity()});
+  }
+  constexpr double kEnough = -5;
+  int stopped = 0;
+  for (int i = 0; i < 200; ++i) {
+    const std::array point{static_cast<float>(2 * rng.normal()), static_cast<float>(rng.normal())};
+    const double whole = mixture.log_density(point);
+    const double early = mixture.log_density(point, kEnough);
+    EXPECT_NEAR(std::min(early, kEnough), std::min(whole, kEnough), 1e-12);
+    stopped += early < whole ? 1 : 0;
+  }
+  EXPECT_GT(stopped, 50);
+}
+
 TEST(Mixture, HoldsADensityThatOverflowsOutsideLogSpace) {
   Mixture mixture = empty(200);
   mixture.add(round_unit(std::vector(200, 0.0), 1e-6));

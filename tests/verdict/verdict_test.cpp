@@ -4,10 +4,10 @@
 #include "inlier/agents/unroll.hpp"
 #include "inlier/task/expression.hpp"
 #include "inlier/task/move_cost.hpp"
+#include "inlier/task/terms.hpp"
 #include "inlier/train/experience.hpp"
 #include "inlier/train/train.hpp"
 #include "inlier/verdict/judge_gain.hpp"
-#include "inlier/verdict/sign_off_trials.hpp"
 #include "inlier/world_model/forecast.hpp"
 #include "inlier/world_model/lstm_family.hpp"
 #include "support/lagged_logs.hpp"
@@ -92,6 +92,23 @@ TEST(ModelDoubt, MendsAModelThatMissesALag) {
   };
   // A linear term leaves a fifth of the missed tanh.
   EXPECT_LT(error_of(*doubt.mended()), 0.25 * error_of(*models.members().back()));
+}
+
+TEST(ModelDoubt, LeavesAnExactModelAsItIs) {
+  // The ridge on the actions' weights leaves an error that the features would explain.
+  const auto data = std::make_shared<Dataset>(lagged_logs(10, 200, 0, 0, Rng(12)));
+  for (int row = 1; row < data->rows.rows(); ++row)
+    data->rows(row, 0) = -0.8F * data->rows(row - 1, 0) + 0.5F * data->rows(row - 1, 1);
+  const auto family =
+      std::make_shared<LstmFamily>(LstmFamily::Options{.window = 1, .updates = 25}, ModelContext{});
+  data->spec = standardised_on(*data, whole(*data));
+  family->fit(*data, {.training = whole(*data)}, Rng(1), [](Learner& learner) { train(learner); });
+  const FittedModels models({.reward = "x"}, data, family, nullptr);
+  const ModelDoubt doubt(models, whole(*data), ModelDoubt::Actions::excited);
+  const std::vector<std::int64_t> rows = anchors(whole(*data), doubt.window(), 1);
+  const Matrix misses = forecast_misses(*models.scoring_members().front(), *data, rows, 1);
+  EXPECT_GT(misses.norm(), 0);
+  EXPECT_EQ(forecast_misses(*doubt.mended(), *data, rows, 1), misses);
 }
 
 TEST(Gain, TheIntervalHoldsEveryEstimateAndReachesTheWorstRewardWhereModelsAreRuledOut) {

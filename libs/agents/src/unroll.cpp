@@ -12,13 +12,8 @@ using kernels::view_of;
 
 // Rewards are formulas with kinks, so their slopes are central differences of this many deviations.
 constexpr double kNudge = 0.005;
-// Near a choice between two manoeuvres the return is all but discontinuous. Its slope by one
-// action, in spans, is cut off here so that such a step cannot drown the rest.
-constexpr float kSteepest = 20;
 constexpr int kMostPenaltySlopes = 3;
 constexpr float kCutSlope = 0.1F;
-// A network that has learned to rest on a bound must be able to come away from it.
-constexpr float kLeastSlopeInwards = 0.1F;
 
 // The reward of two rows and the next state, which lie end to end in `values`.
 class FlatReward {
@@ -84,7 +79,7 @@ void Unroll::Network::act(int time, const Matrix& inputs) {
 }
 
 void Unroll::Network::transpose() {
-  kernels::MlpPass(mlp, 1).transpose_weights(weights, transposed);
+  passes.front().transpose_weights(weights, transposed);
   kernels::transpose(mlp.hidden.front().weights.in(weights), first_transposed.view());
 }
 
@@ -102,9 +97,8 @@ Unroll::Unroll(const Problem& problem, const kernels::Mlp& mlp, const float* wei
       scale_(problem.spec),
       actuators_(problem.spec.width()),
       policy_(mlp, weights),
-      d_inwards_(problem.spec.action_size(), lanes),
       gradient_(mlp.size) {
-  if (anchor != nullptr) anchor_.emplace(anchor->mlp, anchor->values.data()).transpose();
+  if (anchor != nullptr) anchor_.emplace(anchor->mlp, anchor->values.data());
   for (int j = problem.spec.state_size(); j < problem.spec.width(); ++j) {
     if (problem.spec.column(j).is_discrete()) actuators_[j].emplace(problem.spec.column(j));
   }
@@ -211,17 +205,17 @@ void Unroll::add_penalty_slopes(const SmoothPlant& plant, const Step& step, Matr
   // A density of many columns is costly, so each step takes its turn at a few of them.
   const auto n = static_cast<int>(d_next.cols());
   const int tried = std::min(n, kMostPenaltySlopes);
-  const auto first = static_cast<int>(&step - steps_.data()) * tried;
+  const auto time = static_cast<int>(&step - steps_.data());
+  const Vector penalty = Vector::Map(step.outcome.penalty.data(), lanes_)(lanes);
   for (int k = 0; !lanes.empty() && k < tried; ++k) {
-    const int j = (first + k) % n;
-    const auto nudge = static_cast<float>(kNudge * problem_.spec.observations[j].deviation);
-    Matrix above = step.outcome.next(lanes, Eigen::placeholders::all);
-    Matrix below = above;
-    above.col(j).array() += nudge;
-    below.col(j).array() -= nudge;
-    d_next(lanes, j) +=
-        (plant.penalty(above) - plant.penalty(below)).cwiseProduct(step.counted(lanes)) /
-        static_cast<float>(2 * nudge * problem_.reward_span * tried / n);
+    const int j = (time * tried + k) % n;
+    // Up and down in turn, so that the errors of a one-sided difference cancel.
+    const double side = (time * tried + k) / n % 2 == 0 ? 1 : -1;
+    const auto nudge = static_cast<float>(side * kNudge * problem_.spec.observations[j].deviation);
+    Matrix moved = step.outcome.next(lanes, Eigen::placeholders::all);
+    moved.col(j).array() += nudge;
+    d_next(lanes, j) += (plant.penalty(moved) - penalty).cwiseProduct(step.counted(lanes)) /
+                        static_cast<float>(nudge * problem_.reward_span * tried / n);
   }
 }
 
@@ -247,10 +241,7 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
       }
       const float unit = units(j, lane);
       const float tug = step.counted[lane] * 2 * pull * (unit - anchored(j, lane));
-      slope = std::clamp(slope, -kSteepest, kSteepest) + tug;
-      pass.d_outputs().row(j)[lane] = slope * (1 - unit * unit);
-      d_inwards_(j, lane) =
-          slope * unit > 0 ? slope * std::max(kLeastSlopeInwards - 1 + unit * unit, 0.0F) : 0;
+      pass.d_outputs().row(j)[lane] = (slope + tug) * (1 - unit * unit);
       if (anchor_)
         anchor_->passes[time].d_outputs().row(j)[lane] =
             -tug * (1 - anchored(j, lane) * anchored(j, lane));
@@ -259,14 +250,7 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
   Matrix d_inputs = Matrix::Zero(lanes_, features_.size());
   policy_.pull_back(time, d_inputs);
   if (anchor_ && pull > 0) anchor_->pull_back(time, d_inputs);
-  if (learn) {
-    if (!d_inwards_.isZero()) {
-      for (int j = 0; j < units.rows(); ++j)
-        Eigen::RowVectorXf::Map(pass.d_outputs().row(j), lanes_) += d_inwards_.row(j);
-      pass.backward(policy_.weights, policy_.transposed, {0, lanes_});
-    }
-    pass.add_weight_gradient(view_of(step.inputs), gradient_.data());
-  }
+  if (learn) pass.add_weight_gradient(view_of(step.inputs), gradient_.data());
   for (int lane = 0; lane < lanes_; ++lane) {
     const std::span<const float> rows = history.last(lane, features_.window());
     features_.pull_back(rows, row_span(d_inputs, lane),
@@ -282,6 +266,7 @@ void Unroll::backward(const SmoothPlant& plant, double pull, const Vector& empha
   const auto discount = static_cast<float>(problem_.discount);
   const auto steps = static_cast<int>(steps_.size());
   policy_.transpose();
+  if (anchor_) anchor_->transpose();
   std::ranges::fill(gradient_, 0);
 
   const int older = (steps_.front().history.window() - 1) * spec.width();

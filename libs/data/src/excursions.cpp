@@ -61,11 +61,11 @@ class Excursions {
     }
   }
 
-  void mark_all() {
+  bool mark_all() {
     const double jump = least_jump();
-    if (!(jump > 0)) return;
+    if (!(jump > 0)) return false;
     const std::vector<Excursion> excursions = find(jump);
-    if (excursions.empty()) return;
+    if (excursions.empty()) return false;
     take_stock(excursions);
     // Pulses of all sizes that come this often are the signal itself.
     const auto is_pulse = [&](const Excursion& one) {
@@ -83,6 +83,7 @@ class Excursions {
       }
     }
     for (const auto& [level, fault] : faults) mark(grid_.columns[column_], *level, fault);
+    return !faults.empty();
   }
 
  private:
@@ -223,8 +224,8 @@ Range body_of(const std::vector<double>& sorted) {
 
 }  // namespace
 
-void mark_excursions(Grid& grid, int column, Use use, Inputs& inputs) {
-  Excursions(grid, column, use, inputs).mark_all();
+bool mark_excursions(Grid& grid, int column, Use use, Inputs& inputs) {
+  return Excursions(grid, column, use, inputs).mark_all();
 }
 
 void mark_outlying_actions(Grid& grid, int column, const VariableOptions& action) {

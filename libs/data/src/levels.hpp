@@ -69,8 +69,9 @@ class Inputs {
   std::map<std::tuple<int, int, int>, double> gains_;
 };
 
-/// Drop-outs, spikes and uncommon codes in an observation or a disturbance.
-void mark_excursions(Grid& grid, int column, Use use, Inputs& inputs);
+/// Drop-outs, spikes and uncommon codes in an observation or a disturbance. Returns whether it
+/// found any.
+bool mark_excursions(Grid& grid, int column, Use use, Inputs& inputs);
 
 /// The values of an action that would set its bound though it was never driven there.
 void mark_outlying_actions(Grid& grid, int column, const VariableOptions& action);

@@ -191,8 +191,9 @@ void screen_grid(Grid& grid, Reading& reading) {
   for (const int column : judged) {
     const Wanted& wanted = reading.wanted[column];
     if (wanted.use == Use::action) continue;
-    if (!wanted.options.angle) mark_excursions(grid, column, wanted.use, inputs);
-    if (counts[column].longest > kLongRest) mark_frozen(grid, column, inputs);
+    // Spikes may have cut a long rest into short ones.
+    const bool marked = !wanted.options.angle && mark_excursions(grid, column, wanted.use, inputs);
+    if (marked || counts[column].longest > kLongRest) mark_frozen(grid, column, inputs);
   }
   if (!grid.marks_episodes) cut_resets(grid, reading, inputs);
 }

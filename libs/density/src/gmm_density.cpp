@@ -49,9 +49,13 @@ void GmmDensity::fit(ConstRows points, std::span<const double> periods, Rng& rng
 }
 
 void GmmDensity::log_density(ConstRows points, std::span<float> out) const {
+  log_density_up_to(points, HUGE_VALF, out);
+}
+
+void GmmDensity::log_density_up_to(ConstRows points, float enough, std::span<float> out) const {
   for (Eigen::Index row = 0; row < points.rows(); ++row) {
-    out[row] =
-        static_cast<float>(std::max(mixture_.log_density(row_span(points, row)), kLeastLogDensity));
+    out[row] = static_cast<float>(
+        std::max(mixture_.log_density(row_span(points, row), enough), kLeastLogDensity));
   }
 }
 

@@ -107,15 +107,17 @@ void Mixture::raise(std::span<const double> amounts, double factor) {
   }
 }
 
-double Mixture::log_density(std::span<const float> point) const {
+double Mixture::log_density(std::span<const float> point, double enough) const {
   require_columns(point.size(), floors_.size());
-  return mixture_kernels(dimensions()).weigh(table(), point.data(), nullptr) - log_total_weight_;
+  const MixtureKernels& kernels = mixture_kernels(dimensions());
+  return kernels.weigh(table(), point.data(), enough + log_total_weight_, nullptr) -
+         log_total_weight_;
 }
 
 void Mixture::shares(std::span<const float> point, std::span<double> out) const {
   require_columns(point.size(), floors_.size());
   require_columns(out.size(), size_);
-  mixture_kernels(dimensions()).weigh(table(), point.data(), out.data());
+  mixture_kernels(dimensions()).weigh(table(), point.data(), HUGE_VAL, out.data());
 }
 
 Conditional Mixture::condition(std::span<const float> given) const {

@@ -81,7 +81,7 @@ HWY_INLINE Vec distance(const Table& table, const double* units, const float* po
 struct Total {
   double peak;
   double sum;
-  [[nodiscard]] double log() const { return peak + std::log(sum); }
+  [[nodiscard]] double log() const { return sum == 1 ? peak : peak + std::log(sum); }
 };
 
 // Turns logarithms into their exponentials, relative to the largest.
@@ -100,11 +100,14 @@ HWY_INLINE Total exponentiate(double* values, int size) {
 }
 
 // The E step. shares: [padded size], still to be divided by the sum. work: [d * kBlock].
-HWY_INLINE Total expect(const Table& table, const float* point, double* shares, double* work) {
+HWY_INLINE Total expect(const Table& table, const float* point, double* shares, double* work,
+                        double enough = HUGE_VAL) {
   for (int u = 0; u < table.size; u += lanes()) {
     const double* units = table.unit(u);
     const Vec squared = distance(table, units, point, table.dimensions, work);
-    put(hn::MulAdd(squared, all(-0.5), get(units, Table::kLogPeak)), shares + u);
+    const Vec logs = hn::MulAdd(squared, all(-0.5), get(units, Table::kLogPeak));
+    if (enough < HUGE_VAL && !hn::AllFalse(kTag, hn::Gt(logs, all(enough)))) return {enough, 1};
+    put(logs, shares + u);
   }
   return exponentiate(shares, table.size);
 }
@@ -158,9 +161,9 @@ void factorise(const Table& table, int first) {
   }
 }
 
-HWY_INLINE double weigh(const Table& table, const float* point, double* shares) {
+HWY_INLINE double weigh(const Table& table, const float* point, double enough, double* shares) {
   double* relative = scratch(table.padded_size() + table.dimensions * kBlock);
-  const Total total = expect(table, point, relative, relative + table.padded_size());
+  const Total total = expect(table, point, relative, relative + table.padded_size(), enough);
   for (int u = 0; shares != nullptr && u < table.size; ++u) shares[u] = relative[u] / total.sum;
   return total.log();
 }
@@ -297,8 +300,8 @@ struct Unrolled {
     if constexpr (kColumns > 0) table.dimensions = kColumns;
     return table;
   }
-  static double weigh_point(const Table& table, const float* point, double* shares) {
-    return weigh(fixed(table), point, shares);
+  static double weigh_point(const Table& table, const float* point, double enough, double* shares) {
+    return weigh(fixed(table), point, enough, shares);
   }
   static void condition_on(const Table& table, std::span<const float> head, const float* tails,
                            std::span<Conditional> out) {

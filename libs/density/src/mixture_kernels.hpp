@@ -41,8 +41,8 @@ struct MixtureTable {
 struct MixtureKernels {
   /// Derives the other fields from weight and covariance, for the units from `first` on.
   void (*factorise)(const MixtureTable&, int first);
-  /// Returns the log density. shares: [size], or null.
-  double (*weigh)(const MixtureTable&, const float* point, double* shares);
+  /// Returns the log density, or `enough` where one unit passes that. shares: [size], or null.
+  double (*weigh)(const MixtureTable&, const float* point, double enough, double* shares);
   void (*condition)(const MixtureTable&, std::span<const float> head, const float* tails,
                     std::span<Conditional> out);
   void (*online_step)(const MixtureTable&, const float* point, double lambda, Forgetting);

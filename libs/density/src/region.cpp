@@ -204,6 +204,7 @@ struct Region::State {
     // this depth grows ever more slowly, and the box's does not.
     constexpr double kSlowsAt = 2;
     const double square = std::max(0.0, 2 * shortfall + margin * margin) / (kSlowsAt * kSlowsAt);
+    if (square == 0) return {0, false};
     return {static_cast<float>(kSlowsAt * std::sqrt(std::log1p(square))), shortfall > 0};
   }
 };
@@ -285,7 +286,9 @@ void Region::measure(ConstRows states, std::span<float> depth,
     outside[row] = state.whitening.place(row_span(states, row), row_span(point, 0)) ? 0 : 1;
     points.row(row) = point.cast<float>();
   }
-  state.density->log_density(points, depth.first(states.rows()));
+  constexpr double kBeyondRounding = 0.01;
+  const double inside = state.log_threshold + state.margin * state.margin / 2 + kBeyondRounding;
+  state.density->log_density_up_to(points, static_cast<float>(inside), depth.first(states.rows()));
   for (Eigen::Index row = 0; row < states.rows(); ++row) {
     report(row, outside[row] == 0
                     ? state.box.joined_to(state.standing_at(depth[row]), row_span(states, row))

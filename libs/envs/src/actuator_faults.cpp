@@ -35,8 +35,9 @@ void ActuatorFaults::draw(int lane, Rng& rng, Rows rows) {
   }
 }
 
-int ActuatorFaults::sent_row(int lane, int row, int rows) const {
-  return std::max(row + rows - received_.window() - delays_[lane], 0);
+// The received row r holds the action of the sent row r + this, or of the first.
+int ActuatorFaults::sent_offset(int lane, int rows) const {
+  return rows - received_.window() - delays_[lane];
 }
 
 const History& ActuatorFaults::received(const History& sent) {
@@ -48,16 +49,18 @@ const History& ActuatorFaults::received(const History& sent) {
   for (int lane = 0; lane < sent.lanes(); ++lane) {
     const float* newest = sent.last(lane, window).data();
     float* out = received_.rewrite(lane, sent.known(lane)).data();
-    for (int j = 0; j < measured; ++j) {
+    if (narrow == width) std::copy_n(newest, window * width, out);
+    for (int j = 0; narrow < width && j < measured; ++j) {
       for (int row = 0; row < window; ++row) out[row * narrow + j] = newest[row * width + j];
     }
+    const int offset = sent_offset(lane, sent.window());
     for (int j = 0; j < spec_.action_size(); ++j) {
       const float* actions = sent.last(lane, sent.window()).data() + spec_.state_size() + j;
       const float gain = gains_(lane, j);
       const float shift = shifts_(lane, j);
       for (int row = 0; row < window; ++row) {
         out[row * narrow + measured + j] =
-            gain * actions[sent_row(lane, row, sent.window()) * width] + shift;
+            gain * actions[std::max(row + offset, 0) * width] + shift;
       }
     }
   }
@@ -69,18 +72,21 @@ void ActuatorFaults::pull_back(const Matrix& d_received, Matrix& d_sent) const {
   const int measured = spec_.measured_size();
   const int width = spec_.width();
   const int narrow = measured + spec_.action_size();
+  const int observations = spec_.observation_size();
   const int rows = static_cast<int>(d_sent.cols()) / width;
   for (int lane = 0; lane < d_sent.rows(); ++lane) {
     const float* in = row_span(d_received, lane).last(window * narrow).data();
     float* newest = &d_sent(lane, (rows - window) * width);
-    for (int j = 0; j < spec_.observation_size(); ++j) {
-      for (int row = 0; row < window; ++row) newest[row * width + j] += in[row * narrow + j];
+    for (int row = 0; row < window; ++row) {
+#pragma omp simd
+      for (int j = 0; j < observations; ++j) newest[row * width + j] += in[row * narrow + j];
     }
+    const int offset = sent_offset(lane, rows);
     for (int j = 0; j < spec_.action_size(); ++j) {
       float* actions = &d_sent(lane, spec_.state_size() + j);
       const float gain = gains_(lane, j);
       for (int row = 0; row < window; ++row)
-        actions[sent_row(lane, row, rows) * width] += gain * in[row * narrow + measured + j];
+        actions[std::max(row + offset, 0) * width] += gain * in[row * narrow + measured + j];
     }
   }
 }

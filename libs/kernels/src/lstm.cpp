@@ -112,9 +112,11 @@ void Lstm::initialise(float* parameters, Rng& rng) const {
 
 LstmPass::LstmPass(const Lstm& lstm, int window, int batch, bool for_training)
     : lstm_(lstm), window_(window), outputs_(lstm.head.bias.cols, batch) {
-  steps_.assign(for_training ? window + 1 : 1,
-                {Table(batch, lstm.inputs + lstm.units), Table(batch, 4 * lstm.units),
-                 Table(batch, lstm.units), Table(batch, lstm.units)});
+  steps_.resize(for_training ? window + 1 : 1);
+  for (Step& step : steps_) {
+    step = {Table(batch, lstm.inputs + lstm.units), Table(batch, 4 * lstm.units),
+            Table(batch, lstm.units), Table(batch, lstm.units)};
+  }
   if (!for_training) return;
   recurrent_transposed_ = Table(4 * lstm.units, lstm.units);
   d_hidden_ = d_cell_ = Table(batch, lstm.units);

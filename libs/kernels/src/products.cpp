@@ -221,29 +221,45 @@ void product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const 
   }
 }
 
-// Each of kCount rows of `b` against one row `a`. Several at once hide the additions' latency.
-template <int kCount>
-HWY_INLINE void some_dots(const float* a, const ConstView& b, int first, float bias, float* out) {
-  Vec sums[kCount];
-  INLIER_UNROLL for (int i = 0; i < kCount; ++i) sums[i] = splat(0);
-  for (int k = 0; k < b.cols; k += kLanes) {
-    const Vec left = load(a + k, b.cols - k);
-    INLIER_UNROLL for (int i = 0; i < kCount; ++i) {
-      sums[i] = hn::MulAdd(left, load(b.row(first + i) + k, b.cols - k), sums[i]);
-    }
+// kRows rows of `a` against kCols rows of `b`. Several at once share loads and hide latency.
+template <int kRows, int kCols>
+HWY_INLINE void some_dots(const ConstView& a, const ConstView& b, const float* bias, const View& c,
+                          int row, int col) {
+  Vec sums[kRows][kCols];
+  INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+    INLIER_UNROLL for (int i = 0; i < kCols; ++i) sums[r][i] = splat(0);
   }
-  INLIER_UNROLL for (int i = 0; i < kCount; ++i) {
-    out[first + i] = hn::ReduceSum(kFloats, sums[i]) + bias;
+  const auto add = [&](int k, int lanes) HWY_ATTR {
+    INLIER_UNROLL for (int i = 0; i < kCols; ++i) {
+      const Vec right = load(b.row(col + i) + k, lanes);
+      INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+        sums[r][i] = hn::MulAdd(load(a.row(row + r) + k, lanes), right, sums[r][i]);
+      }
+    }
+  };
+  int k = 0;
+  for (; k + kLanes <= b.cols; k += kLanes) add(k, kLanes);
+  if (k < b.cols) add(k, b.cols - k);
+  INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+    const float offset = bias != nullptr ? bias[row + r] : 0;
+    INLIER_UNROLL for (int i = 0; i < kCols; ++i) {
+      c.row(row + r)[col + i] = hn::ReduceSum(kFloats, sums[r][i]) + offset;
+    }
   }
 }
 
+template <int kRows>
+HWY_FLATTEN void rows_of_dots(const ConstView a, const ConstView b, const float* bias, const View c,
+                              int row) {
+  int col = 0;
+  for (; col + 4 <= b.rows; col += 4) some_dots<kRows, 4>(a, b, bias, c, row, col);
+  for (; col < b.rows; ++col) some_dots<kRows, 1>(a, b, bias, c, row, col);
+}
+
 void all_dots(const ConstView& a, const ConstView& b, const float* bias, const View& c) {
-  for (int row = 0; row < a.rows; ++row) {
-    const float offset = bias != nullptr ? bias[row] : 0;
-    int col = 0;
-    for (; col + 4 <= b.rows; col += 4) some_dots<4>(a.row(row), b, col, offset, c.row(row));
-    for (; col < b.rows; ++col) some_dots<1>(a.row(row), b, col, offset, c.row(row));
-  }
+  int row = 0;
+  for (; row + 2 <= a.rows; row += 2) rows_of_dots<2>(a, b, bias, c, row);
+  if (row < a.rows) rows_of_dots<1>(a, b, bias, c, row);
 }
 
 // Zipping row i with row i + n / 2, log2(n) times over, transposes n rows of n lanes.

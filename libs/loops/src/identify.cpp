@@ -1,6 +1,3 @@
-// A PID law is linear, so it holds between its signals' changes in one step, and still holds once
-// any one filter is applied to all of them. Each View below is such a filter. A long one averages
-// away what the logging added; a differenced one also removes a set-point that was not logged.
 #include "inlier/loops/identify.hpp"
 
 #include <fmt/format.h>
@@ -11,141 +8,21 @@
 #include <utility>
 
 #include "least_squares.hpp"
+#include "loop_view.hpp"
 
 namespace inlier {
 namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-using Kernel = std::vector<double>;  // Weights of a row and the older ones, newest first.
 
 constexpr int kLongestBlock = 128;
 constexpr int kMostPairs = 1024;  // Of an action and a state column.
-constexpr std::int64_t kMostRows = 1500;
-constexpr int kLeastBlocks = 30;
-constexpr int kFilterRows = 12;
 constexpr int kObservationsTried = 2;
-constexpr double kTypical = 0.4;  // The law must hold in this share of the rows.
 constexpr double kMostShare = 0.3;
 constexpr double kExact = 1e-3;  // A share that float32 leaves.
 constexpr double kAboutAsGood = 1.5;
 constexpr double kClearlyBetter = 2;
-
-Kernel convolved(const Kernel& a, const Kernel& b) {
-  Kernel result(a.size() + b.size() - 1);
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    for (std::size_t j = 0; j < b.size(); ++j) result[i + j] += a[i] * b[j];
-  }
-  return result;
-}
-
-double typical_size(const VectorXd& values) {
-  VectorXd sizes = values.cwiseAbs();
-  const auto place = static_cast<Eigen::Index>(kTypical * static_cast<double>(sizes.size()));
-  std::nth_element(sizes.data(), sizes.data() + place, sizes.data() + sizes.size());
-  return sizes[place];
-}
-
-// How many rows in a row, ending at each, have had the action clear of its logged extremes.
-std::vector<int> free_runs(const Dataset& data, int column) {
-  const auto values = data.rows.col(column);
-  const float low = values.minCoeff();
-  const float high = values.maxCoeff();
-  std::vector<int> runs(values.size());
-  for (const Episode& episode : data.episodes) {
-    int run = 0;
-    for (std::int64_t row = episode.begin; row + 1 < episode.end; ++row)
-      runs[row] = run = values[row] > low && values[row] < high ? run + 1 : 0;
-  }
-  return runs;
-}
-
-// The logs through one filter, at rows where the action was free and moved.
-class View {
- public:
-  View(const Dataset& data, const Spec& spec, int action, std::span<const int> runs, int block,
-       bool differenced)
-      : data_(data), spec_(spec), block_(block), differenced_(differenced) {
-    const Kernel box(block, 1.0 / block);
-    kernel_ = convolved(box, Kernel(block, 1));
-    if (differenced) {
-      Kernel difference(block + 1);
-      difference.front() = 1;
-      difference.back() = -1;
-      kernel_ = convolved(kernel_, difference);
-    }
-    const auto span = static_cast<int>(kernel_.size());
-    std::int64_t free_rows = 0;
-    for (const Episode& episode : data.episodes) {
-      for (std::int64_t row = episode.begin + span + kFilterRows; row < episode.end; ++row) {
-        free_rows += runs[row] > span ? 1 : 0;
-        if (runs[row] > span && data.rows(row, action) != data.rows(row - block, action))
-          rows_.push_back(row);
-      }
-    }
-    if (std::ssize(rows_) < kLeastBlocks * std::max(block, 4)) return;
-    // With so little to go by, the rare steps of a plant that is run by hand could pass for a law.
-    if (differenced && 2 * std::ssize(rows_) < free_rows) return;
-    rows_ = thinned(std::move(rows_), kMostRows);
-    changes_ = through({1, -1}, 0, spec.width());
-    integrals_ = through({0.5, 0.5}, 0, spec.state_size());
-    moves_ = change(action);
-    // Where most moves are the smallest that the log can show, they say only which way it went.
-    VectorXd sizes(moves_.size());
-    for (Eigen::Index i = 0; i < sizes.size(); ++i)
-      sizes[i] = std::abs(data.rows(rows_[i], action) - data.rows(rows_[i] - block, action));
-    usable_ = typical_size(moves_) > 0 && typical_size(sizes) > 1.5 * sizes.minCoeff();
-  }
-
-  [[nodiscard]] bool is_usable() const { return usable_; }
-  [[nodiscard]] int block() const { return block_; }
-  [[nodiscard]] bool is_differenced() const { return differenced_; }
-  [[nodiscard]] const VectorXd& moves() const { return moves_; }
-
-  [[nodiscard]] VectorXd change(int column) const { return changes_.col(column); }
-  /// Of the column less its mean.
-  [[nodiscard]] VectorXd integral(int column) const { return integrals_.col(column); }
-  [[nodiscard]] VectorXd integral_of_one() const {
-    return VectorXd::Constant(
-        moves_.size(), Eigen::Map<const VectorXd>(kernel_.data(), std::ssize(kernel_)).sum());
-  }
-  [[nodiscard]] VectorXd change_of_slope(int column, double filter) const {
-    const double memory = PidLoop::memory(filter);
-    Kernel lag(kFilterRows, 1 - memory);
-    for (int i = 1; i < kFilterRows; ++i) lag[i] = memory * lag[i - 1];
-    return through(convolved({1, -2, 1}, lag), column, 1);
-  }
-
- private:
-  // [rows, count], for the columns from `column` on.
-  [[nodiscard]] MatrixXd through(const Kernel& first, int column, int count) const {
-    const Kernel weights = convolved(first, kernel_);
-    Eigen::RowVectorXd means(count);
-    for (int j = 0; j < count; ++j) means[j] = spec_.column(column + j).mean;
-    MatrixXd result(rows_.size(), count);
-    Eigen::RowVectorXd sums(count);
-    for (Eigen::Index i = 0; i < result.rows(); ++i) {
-      sums.setZero();
-      for (std::int64_t back = 0; back < std::ssize(weights); ++back) {
-        const float* values = &data_.rows(rows_[i] - back, column);
-        for (int j = 0; j < count; ++j) sums[j] += weights[back] * (values[j] - means[j]);
-      }
-      result.row(i) = sums;
-    }
-    return result;
-  }
-
-  const Dataset& data_;
-  const Spec& spec_;  // With the means of all rows.
-  int block_;
-  bool differenced_;
-  bool usable_ = false;
-  Kernel kernel_;
-  std::vector<std::int64_t> rows_;
-  MatrixXd changes_;
-  MatrixXd integrals_;
-  VectorXd moves_;
-};
 
 // Which terms a law has.
 struct Shape {
@@ -179,7 +56,7 @@ VectorXd robust_gains(const MatrixXd& terms, const VectorXd& moves, int rounds) 
   return gains;
 }
 
-Fit fit_in(const View& view, const Spec& spec, const Shape& shape, int rounds) {
+Fit fit_in(const LoopView& view, const Spec& spec, const Shape& shape, int rounds) {
   const int y = shape.observation;
   const double mean = spec.column(y).mean;
   std::vector<VectorXd> columns = {-view.change(y)};
@@ -225,7 +102,7 @@ class Search {
     const std::vector<int> runs = free_runs(data, column_);
     for (const bool differenced : {false, true}) {
       for (int block = 1; block <= (differenced ? 8 : kLongestBlock); block *= 2) {
-        if (View view(data, spec, column_, runs, block, differenced); view.is_usable())
+        if (LoopView view(data, spec, column_, runs, block, differenced); view.is_usable())
           views_.push_back(std::move(view));
       }
     }
@@ -253,7 +130,7 @@ class Search {
   [[nodiscard]] Fit fit(const Shape& shape, int rounds = 30) const {
     Fit best;
     double unexplained = HUGE_VAL;
-    for (const View& view : views_) {
+    for (const LoopView& view : views_) {
       if (view.is_differenced() && (!shape.integrates || shape.setpoint)) continue;
       const Fit found = fit_in(view, spec_, shape, rounds);
       if (!view.is_differenced()) unexplained = std::min(unexplained, found.unexplained);
@@ -352,7 +229,7 @@ class Search {
   const Spec& spec_;
   int action_;
   int column_;
-  std::vector<View> views_;
+  std::vector<LoopView> views_;
 };
 
 }  // namespace

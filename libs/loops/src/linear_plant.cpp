@@ -21,8 +21,8 @@ constexpr double kNudge = 0.05;  // Deviations.
 
 // Takes in the stretch of a loop's transfer function between two neighbouring frequencies.
 void add_crossings(Complex from, Complex to, double frequency, Margins& margins) {
-  const double below = std::log(std::abs(from));
-  const double above = std::log(std::abs(to));
+  const double below = std::log(std::norm(from)) / 2;
+  const double above = std::log(std::norm(to)) / 2;
   if (below * above < 0) {
     const Complex crossing = from * std::pow(to / from, below / (below - above));
     const double angle = std::arg(-crossing);
@@ -178,7 +178,7 @@ std::vector<Margins> FrequencyResponses::margins(std::span<const PidLoop> loops)
       }
       sensitivity = sensitivity.inverse().eval();
       for (int j = 0; j < count; ++j) {
-        const double size = std::abs(sensitivity(j, j));
+        const double size = std::sqrt(std::norm(sensitivity(j, j)));
         worst[j].peak_sensitivity =
             std::max(worst[j].peak_sensitivity, std::isfinite(size) ? size : HUGE_VAL);
         Complex open = 1.0 / sensitivity(j, j) - 1.0;

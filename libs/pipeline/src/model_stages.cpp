@@ -1,9 +1,9 @@
 #include "model_stages.hpp"
 
+#include "inlier/core/background.hpp"
 #include "inlier/report/text.hpp"
 #include "inlier/task/forecasts.hpp"
 #include "inlier/verdict/fleeting_action.hpp"
-#include "inlier/verdict/forecast_quality.hpp"
 #include "inlier/verdict/goal_check.hpp"
 #include "inlier/verdict/model_checks.hpp"
 #include "inlier/world_model/auto_family.hpp"
@@ -81,10 +81,21 @@ void ModelStages::show_model(ModelReport model) {
   writer_.report.model = std::make_shared<const ModelReport>(std::move(model));
 }
 
-std::string ModelStages::dynamics() {
-  std::string key = fit_dynamics();
+Json ModelStages::run(int threads) {
+  Json key = {logs_.inputs, fit_dynamics()};
+  auto quality = in_background(threads, [&] { return ForecastQuality(models_, logs_.split); });
+  key.push_back(fit_density());
+  if (const std::string outcomes = fit_outcomes(); !outcomes.empty()) key.push_back(outcomes);
+  judge_dynamics(quality.get());
+  writer_.stages.lap("dynamics");
+  judge_density();
+  limit_the_learned_reward();
+  writer_.stages.lap("density");
+  return key;
+}
+
+void ModelStages::judge_dynamics(ForecastQuality quality) {
   RunReport& report = writer_.report;
-  ForecastQuality quality(models_, logs_.split);
   quality.judge(report.verdict);
   if (const auto action = fleeting_action(quality.model.responses, models_, logs_.learnable))
     judge_fleeting(*action, report.verdict);
@@ -102,31 +113,36 @@ std::string ModelStages::dynamics() {
   std::ranges::move(task.keep_within_limits(quality.short_term), std::back_inserter(report.notes));
   for (const Limit& limit : task.limits)
     writer_.summary["limit_margins"][task.spec.observations[limit.observation].name] = limit.margin;
-  writer_.stages.lap("dynamics");
-  return key;
 }
 
-std::string ModelStages::density() {
+std::string ModelStages::fit_density() {
   Region& region = *models_.region;
   const bool built_in = config_.density.built_in;
   const std::string key = writer_.stages.run(
       "density", with_code({logs_.inputs, config_.resolved["density"]}, built_in), region,
       [&](const TrainOptions&) { region.fit(*logs_.data, logs_.split, rng("density")); });
+  return built_in ? key : key_of(with_code(key, built_in));
+}
+
+void ModelStages::judge_density() {
+  const Region& region = *models_.region;
   judge_coverage(logs_, models_, writer_.report.verdict, writer_.summary);
   writer_.record_choices("density", region.choices());
   writer_.summary["region"] = region.figures();
   writer_.report.region_columns = region.columns();
   writer_.report.region = std::bind_front(&Region::measure, models_.region);
-  writer_.stages.lap("density");
-  return built_in ? key : key_of(with_code(key, built_in));
 }
 
-std::string ModelStages::outcomes() {
+std::string ModelStages::fit_outcomes() {
   LearnedOutcomes& outcomes = models_.outcomes;
   if (!outcomes.reward && !outcomes.termination) return "";
-  const std::string key = writer_.stages.run(
+  return writer_.stages.run(
       "outcomes", logs_.inputs_with_rewards, outcomes,
       [&](const TrainOptions&) { outcomes.fit(*logs_.data, logs_.learnable, rng("outcomes")); });
+}
+
+void ModelStages::limit_the_learned_reward() {
+  const LearnedOutcomes& outcomes = models_.outcomes;
   // A map keeps its own margin inside the data's edge.
   if (outcomes.reward && !models_.region->is_mapped())
     models_.reward_edges = reward_edges(*outcomes.reward, *logs_.data, logs_.learnable);
@@ -138,7 +154,6 @@ std::string ModelStages::outcomes() {
         edge.high < HUGE_VAL ? "under" : "over",
         report::number(edge.high < HUGE_VAL ? edge.high : edge.low)));
   }
-  return key;
 }
 
 }  // namespace inlier

@@ -1,4 +1,5 @@
 // check(), fit() and run() on logs: the stages, in order.
+#include "clones.hpp"
 #include "deployment.hpp"
 #include "inlier/controller/running_controller.hpp"
 #include "judging.hpp"
@@ -53,7 +54,7 @@ class OfflineJob {
     const Json models_key = fit_models();
     const PolicyStages stages(config_, logs_, models_, models_key, session_.hardware, writer_);
     LoopStages loops(config_, logs_, models_, models_key, writer_);
-    const auto [usual, mean] = stages.clones();
+    const auto [usual, mean] = fit_clones(config_, logs_, stages.problem(), writer_);
     const graph::Graph& clone = usual.policy;
     const Judging judging(config_, logs_, models_, stages.problem(), clone);
     // A mean of levels is no level, but a network can start from it.
@@ -84,12 +85,8 @@ class OfflineJob {
   }
 
  private:
-  // Returns what stands for the models in the keys of later stages.
   Json fit_models() {
-    ModelStages stages(config_, logs_, models_, writer_);
-    Json key = {logs_.inputs, stages.dynamics(), stages.density()};
-    if (const std::string outcomes = stages.outcomes(); !outcomes.empty()) key.push_back(outcomes);
-    return key;
+    return ModelStages(config_, logs_, models_, writer_).run(session_.hardware.threads);
   }
 
   const Config& config_;

@@ -17,14 +17,6 @@ class PolicyStages {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
 
-  /// Copies of the logged controller.
-  struct Clones {
-    Trained usual;  ///< Its deliberate actions, or its likeliest levels.
-    /// Its mean actions, where many are random or some are discrete.
-    std::optional<graph::Graph> mean;
-    void checkpoint(Checkpoint& keep);
-  };
-  [[nodiscard]] Clones clones() const;
   /// Adds ever bolder candidates, from the network `start` up to the configured agent's best
   /// policy.
   void climb(const graph::Graph& start, Candidates& candidates) const;
@@ -32,12 +24,10 @@ class PolicyStages {
   [[nodiscard]] Safeguards safeguards(const Candidate& chosen) const;
 
  private:
-  void choose_rollouts();
   [[nodiscard]] LearnedPlant training_model(FittedModels::Members members, const Part& starts,
-                                            int steps) const;
+                                            int steps, Reports reports = Reports::fresh) const;
   [[nodiscard]] FittedModels::MakeEnvironment validation() const;
   [[nodiscard]] BestPolicy selection() const;
-  [[nodiscard]] Polish::Options polish_options() const;
   [[nodiscard]] Polish::Plants smooth_plants(int steps) const;
   [[nodiscard]] double trim_for(const Candidate& chosen, const Safeguards& safeguards) const;
   [[nodiscard]] std::vector<graph::Graph> ladder(const graph::Graph& clone,

@@ -55,9 +55,9 @@ FittedModels::MakeEnvironment settled_rollouts(const FittedModels& models,
                                                FittedModels::Members members, const Part& starts,
                                                const PenaltyOptions& penalty, int history) {
   const int steps = settling_steps(models) + models.horizon();
-  LearnedPlant model =
-      models.noisy(std::move(members), models.starts(starts, steps, history), penalty);
-  model.report_steps.clear();  // A linearisation needs the true values.
+  // A linearisation needs the true values.
+  LearnedPlant model = models.noisy(std::move(members), models.starts(starts, steps, history),
+                                    penalty, Reports::fresh);
   if (!model.spec.setpoints.empty()) model.setpoint_change = 1.0 / models.horizon();
   return [&models, model = std::move(model), penalty](int lanes) {
     return std::make_unique<Settled>(models, model, penalty, lanes);

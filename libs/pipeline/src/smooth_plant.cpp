@@ -11,15 +11,18 @@ bool has_slopes(const FittedModels& models) {
   return models.members().front()->pull_back(1) && !ends_unseen;
 }
 
-SmoothPlant smooth_plant(const FittedModels& models, const LearnedPlant& model,
+SmoothPlant smooth_plant(const FittedModels& models, LearnedPlant model,
                          const PenaltyOptions& penalty, int lanes) {
+  // A tape borrows from its member.
+  const std::shared_ptr<const Dynamics> original = model.members.front();
+  if (auto tape = original->taped()) model.members = {std::move(tape)};
   const Dynamics& member = *model.members.front();
   const auto faults =
       std::make_shared<ActuatorFaults>(model.spec, lanes, member.window(), model.faults);
   const Penalty cost = models.penalty(penalty);
   SmoothPlant plant{.environment = cost.around(make_model_environment(model, lanes, faults), lanes),
                     .pull_back =
-                        [faults, slopes = member.pull_back(lanes)](
+                        [original, faults, slopes = member.pull_back(lanes)](
                             const History& history, const Matrix& d_next, Matrix& d_rows) {
                           const History& received = faults->received(history);
                           if (&received == &history) return slopes(history, d_next, d_rows);

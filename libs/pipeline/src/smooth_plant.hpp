@@ -9,7 +9,7 @@ namespace inlier {
 bool has_slopes(const FittedModels& models);
 
 /// `model`, which has one member, under `penalty`. It borrows from `models`.
-SmoothPlant smooth_plant(const FittedModels& models, const LearnedPlant& model,
+SmoothPlant smooth_plant(const FittedModels& models, LearnedPlant model,
                          const PenaltyOptions& penalty, int lanes);
 
 }  // namespace inlier

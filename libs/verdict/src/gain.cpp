@@ -69,16 +69,14 @@ double a_step(const std::vector<Rollout>& rollouts, std::span<const Start> start
 }  // namespace
 
 double Gain::low() const {
-  const double reach = std::hypot(sampling, model_doubt(), unseen);
-  const double least =
-      std::min(mean - correction + std::min(0.0, mending) - reach, mean - std::hypot(reach, check));
+  const double least = std::min(mean - correction + std::min(0.0, mending) - reach(),
+                                mean - std::hypot(reach(), check));
   return worst_reward ? std::min(least, *worst_reward - baseline) : least;
 }
 
 double Gain::high() const {
-  const double reach = std::hypot(sampling, model_doubt(), unseen);
-  return std::max(mean - correction + std::max(0.0, mending) + reach,
-                  mean + std::hypot(reach, check));
+  return std::max(mean - correction + std::max(0.0, mending) + reach(),
+                  mean + std::hypot(reach(), check));
 }
 
 void Gain::doubt_no_less_than(const Gain& over_logs) {

@@ -115,16 +115,16 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
     : spec_(models.logs->spec),
       window_(std::max(models.window(),
                        std::min(candidate_windows(*models.logs, part).back(), kLongWindow))),
-      encoder_(spec_) {
+      lags_(spec_, LagBlocks::growing(window_, Encoder(spec_).size(), kMostLagFeatures)) {
   const Dataset& data = *models.logs;
   const std::vector<std::int64_t> all = anchors(part, models.starts_from_rest() ? 1 : window_, 1);
-  basis_ = lag_basis(data, all, window_, kMostLagFeatures);
+  basis_ = lag_basis(data, all, lags_.blocks());
   // Half of the waves run along the newest row alone, where most plants are nonlinear.
   Rng rng = Rng(models.settings.seed).fork("doubt");
   frequencies_.setZero(basis_.cols(), kWaves);
   phases_.resize(kWaves);
   for (int wave = 0; wave < kWaves; ++wave) {
-    const Eigen::Index seen = wave % 2 == 0 ? encoder_.size() : basis_.cols();
+    const Eigen::Index seen = wave % 2 == 0 ? lags_.encoder().size() : basis_.cols();
     for (int i = 0; i < seen; ++i)
       frequencies_(i, wave) = static_cast<float>(rng.normal() / std::sqrt(seen));
     phases_[wave] = static_cast<float>(rng.uniform(0, 2 * std::numbers::pi));
@@ -185,13 +185,11 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
 }
 
 Matrix ModelDoubt::features(const History& history, int first_lane, int count) const {
-  Matrix encoded(count, basis_.rows());
-  for (int i = 0; i < count; ++i)
-    encoder_.encode(history.last(first_lane + i, window_), &encoded(i, 0));
+  const Matrix sums = lags_.encode(history, first_lane, count);
   const auto lags = static_cast<int>(basis_.cols());
   Matrix result(count, lags + 1 + kWaves);
   const kernels::View lagged = view_of(result).slice_cols(0, lags);
-  kernels::multiply(view_of(encoded), view_of(basis_), lagged);
+  kernels::multiply(view_of(sums), view_of(basis_), lagged);
   result.col(lags).setOnes();
   kernels::multiply(lagged, view_of(frequencies_), view_of(result).slice_cols(lags + 1, kWaves),
                     {.bias = phases_.data()});

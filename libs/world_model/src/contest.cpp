@@ -1,7 +1,9 @@
 #include "contest.hpp"
 
+#include <atomic>
 #include <nlohmann/json.hpp>
 
+#include "inlier/core/parallel.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
 #include "inlier/world_model/input_tests.hpp"
@@ -11,9 +13,7 @@ namespace {
 
 constexpr int kRaceSteps = 20;
 constexpr std::int64_t kRaceForecasts = 1024;
-// In deviations. A controller gains nothing from better forecasts than these.
-constexpr double kGoodEnough = 0.02;
-// Nor may a column that both scouts forecast this well outweigh one that is hard to forecast.
+// In deviations. A column that both scouts forecast this well must not outweigh a hard one.
 constexpr double kSlight = 0.05;
 constexpr double kNearTie = 0.97;
 // Shares of the leader's error. The best of many shapes gains less than the first by luck.
@@ -23,6 +23,11 @@ constexpr double kOnlyJustBetter = 0.5;
 constexpr double kFarBetter = 1.0 / 3;
 constexpr double kNotMuchWorse = 1.25;
 constexpr std::int64_t kStepsInARound = 1000;
+
+bool is_finished(const Learner& learner) {
+  const Progress progress = learner.progress();
+  return progress.done >= progress.total;
+}
 
 Json describe(int window, std::span<const Trial::Errors> by_fold, const Spec& spec) {
   const Trial::Errors errors = Trial::pooled(by_fold);
@@ -46,20 +51,63 @@ Contest::Contest(const EnsembleTrainer::Options& options, const Dataset& data, c
       threads_(hardware.threads),
       rng_(rng),
       lstm_(std::make_unique<EnsembleTrainer>(options, data, part_, hardware, rng)) {
+  // The network needs many rows, and it learns from every one, fresh or not.
+  if (NetworkTrainer::affordable_window(data_, part_) >= 2 &&
+      count_anchors(part_, 1, 1) >= 4 * kShortLog && slow_observations(data_).empty() &&
+      !is_ruled_by_a_loop(data_, part_)) {
+    network_ = std::make_unique<NetworkTrainer>(NetworkTrainer::Options{.members = members_}, data_,
+                                                part_, threads_, rng_.fork("network"));
+  }
   enter_round();
 }
 
 Learner& Contest::learner() const {
   if (search_) return *search_;
-  if (round_ == Round::network_scout || network_leads_) return *network_;
+  if (network_leads_) return *network_;
   return *lstm_;
 }
 
 void Contest::step(Metrics& metrics) {
-  const Progress own = learner().progress();
-  if (own.done < own.total) return learner().step(metrics);
+  if (round_ == Round::scouts && network_) return step_scouts(metrics);
+  if (!is_finished(learner())) return learner().step(metrics);
   next_round();
-  enter_round();
+}
+
+// A second thread trains the network's scout meanwhile. How far it gets changes no result.
+void Contest::step_scouts(Metrics& metrics) {
+  constexpr int kStepsAtOnce = 4;
+  Metrics unused;
+  if (!is_finished(*lstm_)) {
+    std::atomic<bool> waiting = true;
+    parallel_for(2, threads_, [&](int task) {
+      if (task == 1) {
+        while (waiting && !is_finished(*network_)) network_->step(unused);
+        return;
+      }
+      for (int step = 0; step < kStepsAtOnce && !is_finished(*lstm_); ++step) lstm_->step(metrics);
+      waiting = false;
+    });
+    return;
+  }
+  if (!mark_) mark_ = mark_to_beat();
+  if (*mark_ <= kSlight) {
+    network_ = nullptr;
+  } else if (!is_finished(*network_)) {
+    return network_->step(unused);
+  }
+  network_leads_ = network_ && scout_error(*network_->member(0)) < *mark_;
+  next_round();
+}
+
+// A near tie goes to the one in which a policy is cheaper to train, and a policy sees its window.
+double Contest::mark_to_beat() const {
+  constexpr std::int64_t kWeightsForAValue = 200;
+  const auto cost = [&](const Dynamics& model) {
+    return model.cost() + kWeightsForAValue * model.window() * data_.spec.width();
+  };
+  const std::shared_ptr<const Dynamics> scout = lstm_->member(0);
+  return scout_error(*scout) *
+         (cost(*network_->member(0)) < cost(*scout) ? 1 / kNearTie : kNearTie);
 }
 
 Progress Contest::progress() const {
@@ -87,26 +135,9 @@ double Contest::scout_error(const Dynamics& scout) const {
 }
 
 void Contest::next_round() {
-  if (round_ == Round::lstm_scout) {
-    // The network needs many rows, and it learns from every one, fresh or not.
-    const bool suits = NetworkTrainer::affordable_window(data_, part_) >= 2 &&
-                       count_anchors(part_, 1, 1) >= 4 * kShortLog &&
-                       slow_observations(data_).empty() && !is_ruled_by_a_loop(data_, part_);
-    round_ = suits && scout_error(*lstm_->member(0)) > kGoodEnough ? Round::network_scout
-                                                                   : Round::completion;
-  } else if (round_ == Round::network_scout) {
-    const std::shared_ptr<const Dynamics> ours = network_->member(0);
-    const std::shared_ptr<const Dynamics> theirs = lstm_->member(0);
-    // A near tie goes to the one that is cheaper to run.
-    const double handicap = ours->cost() < theirs->cost() ? 1 / kNearTie : kNearTie;
-    network_leads_ = scout_error(*ours) < handicap * scout_error(*theirs);
-    round_ = Round::completion;
-  } else {
-    round_ = round_ == Round::completion ? Round::search : Round::over;
-  }
-  if (round_ != Round::search) return;
+  round_ = static_cast<Round>(static_cast<int>(round_) + 1);
   enter_round();
-  if (!is_worth_searching()) round_ = Round::over;
+  if (round_ == Round::search && !is_worth_searching()) round_ = Round::over;
 }
 
 // The search takes longer than the rest together. Its models are small, so it pays on narrow or
@@ -122,10 +153,6 @@ bool Contest::is_worth_searching() const {
 }
 
 void Contest::enter_round() {
-  if (!network_ && (round_ == Round::network_scout || network_leads_)) {
-    network_ = std::make_unique<NetworkTrainer>(NetworkTrainer::Options{.members = members_}, data_,
-                                                part_, threads_, rng_.fork("network"));
-  }
   const int entered = round_ < Round::completion ? 1 : members_;
   lstm_->enter(entered);
   if (network_) network_->enter(entered);
@@ -142,16 +169,11 @@ void Contest::enter_round() {
 }
 
 void Contest::checkpoint(Checkpoint& keep) {
-  Round reached = round_;
-  keep("round", reached);
+  keep("round", round_);
   keep("network_leads", network_leads_);
   keep("lstm", *lstm_);
-  if (keep.has("network")) {
-    round_ = Round::network_scout;
-    enter_round();
-  }
+  if (keep.restoring() && !keep.has("network")) network_ = nullptr;
   if (network_) keep("network", *network_);
-  round_ = reached;
   enter_round();
   if (search_) keep("search", *search_);
 }

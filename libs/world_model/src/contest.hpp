@@ -36,9 +36,11 @@ class Contest final : public Learner {
   [[nodiscard]] Json comparison() const;
 
  private:
-  enum class Round : std::uint8_t { lstm_scout, network_scout, completion, search, over };
+  enum class Round : std::uint8_t { scouts, completion, search, over };
 
   [[nodiscard]] Learner& learner() const;
+  void step_scouts(Metrics& metrics);
+  [[nodiscard]] double mark_to_beat() const;
   void next_round();
   void enter_round();
   [[nodiscard]] double scout_error(const Dynamics& scout) const;
@@ -53,11 +55,12 @@ class Contest final : public Learner {
   int members_;
   int threads_;
   Rng rng_;
-  Round round_ = Round::lstm_scout;
+  Round round_ = Round::scouts;
   bool network_leads_ = false;
   std::unique_ptr<EnsembleTrainer> lstm_;
   std::unique_ptr<NetworkTrainer> network_;
   std::unique_ptr<NarxSearch> search_;
+  std::optional<double> mark_;  // mark_to_beat(), once the LSTM scout has finished.
   Result leader_;
 };
 

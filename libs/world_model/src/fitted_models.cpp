@@ -104,8 +104,8 @@ int FittedModels::horizon() const {
   return static_cast<int>(std::clamp(std::round(2 / (1 - settings.discount)), 200.0, 2000.0));
 }
 
-LearnedPlant FittedModels::noisy(Members models, Starts starts,
-                                 const PenaltyOptions& penalty) const {
+LearnedPlant FittedModels::noisy(Members models, Starts starts, const PenaltyOptions& penalty,
+                                 Reports reports) const {
   return {.spec = task.spec,
           .members = std::move(models),
           .reward = with_move_cost(reward(), task.spec, penalty.move_cost.value_or(0)),
@@ -113,7 +113,7 @@ LearnedPlant FittedModels::noisy(Members models, Starts starts,
           .noise = dynamics->noise(),
           .termination = outcomes.termination ? Reward(*outcomes.termination) : nullptr,
           .logs = task.logs,
-          .report_steps = report_steps};
+          .report_steps = reports == Reports::held ? report_steps : std::vector<int>()};
 }
 
 Starts FittedModels::starts(const Part& part, int steps, int reach) const {
@@ -138,10 +138,10 @@ FittedModels::MakeEnvironment FittedModels::environment(LearnedPlant model,
 
 FittedModels::MakeEnvironment FittedModels::noiseless(Members models,
                                                       const PenaltyOptions& penalty) const {
-  LearnedPlant model = noisy({mean_of(std::move(models), logs->spec)}, nullptr, penalty);
+  LearnedPlant model =
+      noisy({mean_of(std::move(models), logs->spec)}, nullptr, penalty, Reports::fresh);
   model.noise = {};
   model.logs = nullptr;
-  model.report_steps.clear();
   return environment(std::move(model), penalty);
 }
 

@@ -29,11 +29,14 @@ Eigen::MatrixXd sums_over_reports(const Dataset& data, std::span<const std::int6
 }  // namespace
 
 LinearModel::LinearModel(const Spec& spec, int window)
+    : LinearModel(spec, LagBlocks(window, Encoder(spec).size())) {}
+
+LinearModel::LinearModel(const Spec& spec, LagBlocks blocks)
     : bias(Vector::Zero(spec.observation_size())),
       observations_(spec.observations),
       encoder_(spec),
-      window_(window) {
-  weights.setZero(spec.observation_size(), window * encoder_.size());
+      blocks_(std::move(blocks)) {
+  weights.setZero(spec.observation_size(), blocks_.size());
 }
 
 void LinearModel::predict(const History& history, int first_lane, Rows next) const {
@@ -43,8 +46,12 @@ void LinearModel::predict(const History& history, int first_lane, Rows next) con
 
 Matrix LinearModel::encode(const History& history, int first_lane, int count) const {
   Matrix encoded(count, weights.cols());
-  for (int i = 0; i < count; ++i)
-    encoder_.encode(history.last(first_lane + i, window_), &encoded(i, 0));
+  const bool sums = blocks_.count() < window();
+  Vector rows(sums ? window() * encoder_.size() : 0);
+  for (int i = 0; i < count; ++i) {
+    encoder_.encode(history.last(first_lane + i, window()), sums ? rows.data() : &encoded(i, 0));
+    if (sums) blocks_.sum(rows.data(), &encoded(i, 0));
+  }
   return encoded;
 }
 
@@ -74,9 +81,13 @@ void LinearModel::pull_back(const History& history, const Matrix& d_next, Matrix
                             Matrix& d_rows) const {
   using kernels::view_of;
   kernels::multiply(view_of(d_next), view_of(weights), view_of(d_encoded), {.accumulate = true});
+  const bool sums = blocks_.count() < window();
+  Vector d_window(sums ? window() * encoder_.size() : 0);
   for (int lane = 0; lane < history.lanes(); ++lane) {
-    const std::span<const float> rows = history.last(lane, window_);
-    encoder_.pull_back(rows, &d_encoded(lane, 0), row_span(d_rows, lane).last(rows.size()).data());
+    const std::span<const float> rows = history.last(lane, window());
+    if (sums) blocks_.pull_back(&d_encoded(lane, 0), d_window.setZero().data());
+    encoder_.pull_back(rows, sums ? d_window.data() : &d_encoded(lane, 0),
+                       row_span(d_rows, lane).last(rows.size()).data());
   }
   // The model predicts a change of the newest observations.
   d_rows.middleCols(d_rows.cols() - std::ssize(history.row(0)), d_next.cols()) += d_next;

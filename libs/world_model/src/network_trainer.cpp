@@ -1,5 +1,6 @@
 #include "inlier/world_model/network_trainer.hpp"
 
+#include <Eigen/SparseCore>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -7,7 +8,6 @@
 #include "inlier/core/openings.hpp"
 #include "inlier/core/parallel.hpp"
 #include "inlier/kernels/adam.hpp"
-#include "inlier/kernels/products.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
 #include "inlier/world_model/lag_basis.hpp"
@@ -16,12 +16,10 @@
 namespace inlier {
 namespace {
 
-using kernels::view_of;
 using Options = NetworkTrainer::Options;
 
 constexpr int kLongestWindow = 24;
 constexpr int kMostInputs = 8192;
-constexpr int kMostFeatures = 512;
 constexpr int kForecastsInABatch = 512;
 constexpr int kShortRollout = 4;
 constexpr int kLongRollout = 16;
@@ -37,6 +35,11 @@ constexpr float kSpreadWeight = 0.1F;
 constexpr double kGoodEnough = 0.01;
 constexpr double kAboutAsWell = 1.01;
 constexpr double kOpeningShare = 1.0 / 6;
+
+auto matrix_in(const kernels::Block& block, float* buffer) {
+  return Eigen::Map<Matrix, 0, Eigen::OuterStride<>>(buffer + block.offset, block.rows, block.cols,
+                                                     Eigen::OuterStride<>(block.stride()));
+}
 
 Options completed(Options options, const Dataset& data, const Part& part) {
   const int size = Encoder(data.spec).size();
@@ -83,7 +86,7 @@ struct Exercise {
 }  // namespace
 
 // Adam works on the weights of the lag basis, which is well conditioned. They are folded into
-// weights of the plain window before each update.
+// weights of the blocks' sums before each update.
 class NetworkTrainer::Member {
  public:
   Member(const Options& options, const Dataset& data, Part training, const Part& held_out, Rng rng)
@@ -94,15 +97,13 @@ class NetworkTrainer::Member {
         held_out_(thinned(anchors(held_out, *options.window, horizon_), kCheckedForecasts)),
         model_(data.spec, *options.window, *options.units),
         best_(model_),
-        basis_(lag_basis(data, typical_rows(rng), model_.window(), kMostFeatures)),
-        mlp_(static_cast<int>(basis_.cols()), std::array{*options.units, *options.units},
-             2 * data.spec.observation_size()),
-        linear_{mlp_.size, data.spec.observation_size(), static_cast<int>(basis_.cols())},
+        basis_(lag_basis(data, typical_rows(rng), model_.linear.blocks()).sparseView()),
+        linear_{model_.mlp.size, data.spec.observation_size(), static_cast<int>(basis_.cols())},
         weights_(linear_.end()),
         rng_(rng) {
     start_from_least_squares(typical_rows(rng));
-    mlp_.initialise(weights_.values.data(), rng_);
-    std::fill(weights_.values.begin() + mlp_.head.weights.offset, weights_.values.end(), 0);
+    model_.mlp.initialise(weights_.values.data(), rng_);
+    std::fill(weights_.values.begin() + model_.mlp.head.weights.offset, weights_.values.end(), 0);
   }
 
   [[nodiscard]] std::int64_t updates() const { return updates_; }
@@ -177,26 +178,25 @@ class NetworkTrainer::Member {
   }
 
   void fold_weights() {
-    const float* own = weights_.values.data();
+    float* own = weights_.values.data();
     const kernels::Layer& first = model_.mlp.hidden.front();
-    kernels::multiply(view_of(basis_), mlp_.hidden.front().weights.in(own),
-                      first.weights.in(model_.parameters.data()));
-    std::copy(own + mlp_.hidden.front().bias.offset, own + mlp_.size,
+    matrix_in(first.weights, model_.parameters.data()).noalias() =
+        basis_ * matrix_in(first.weights, own);
+    std::copy(own + first.bias.offset, own + model_.mlp.size,
               model_.parameters.begin() + first.bias.offset);
-    Matrix& linear = model_.linear.weights;
-    kernels::dots(linear_.in(own), view_of(basis_), nullptr, view_of(linear));
-    linear = model_.output_scale.asDiagonal() * linear + least_squares_;
+    const Matrix linear = matrix_in(linear_, own) * basis_.transpose();
+    model_.linear.weights = model_.output_scale.asDiagonal() * linear + least_squares_;
   }
 
   void unfold_gradient() {
     float* own = weights_.gradient.data();
     const kernels::Layer& first = model_.mlp.hidden.front();
-    kernels::multiply_transposed(view_of(basis_), first.weights.in(d_parameters_.data()),
-                                 mlp_.hidden.front().weights.in(own));
+    matrix_in(first.weights, own).noalias() =
+        basis_.transpose() * matrix_in(first.weights, d_parameters_.data());
     std::copy(d_parameters_.begin() + first.bias.offset, d_parameters_.end(),
-              own + mlp_.hidden.front().bias.offset);
+              own + first.bias.offset);
     d_linear_ = model_.output_scale.asDiagonal() * d_linear_;
-    kernels::multiply(view_of(d_linear_), view_of(basis_), linear_.in(own));
+    matrix_in(linear_, own).noalias() = d_linear_ * basis_;
   }
 
   // The loss is the logarithm of each column's mean squared error at each step, so that no column
@@ -242,8 +242,7 @@ class NetworkTrainer::Member {
   NetworkModel model_;
   NetworkModel best_;
   Matrix least_squares_;
-  Matrix basis_;
-  kernels::Mlp mlp_;
+  Eigen::SparseMatrix<float, Eigen::RowMajor> basis_;
   kernels::Block linear_;
   kernels::Parameters weights_;
   std::vector<Exercise> exercises_;  // Only while it trains.
@@ -269,7 +268,7 @@ int NetworkTrainer::affordable_window(const Dataset& data, const Part& part) {
   const std::int64_t rows = count_anchors(part, 1, 1);
   const int size = Encoder(data.spec).size();
   auto window = static_cast<int>(std::min<std::int64_t>(
-      {kLongestWindow, rows / kRowsForAnInput / size, kMostFeatures / size}));
+      {kLongestWindow, rows / kRowsForAnInput / size, NetworkModel::kMostFeatures / size}));
   while (window > 1 && 10 * count_anchors(part, window, 1) < 7 * rows) --window;
   return window;
 }

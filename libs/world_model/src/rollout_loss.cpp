@@ -16,11 +16,11 @@ RolloutLoss::RolloutLoss(const NetworkModel& shape, const Dataset& data, int lan
       steps_(steps),
       rows_(lanes, (shape.window() + steps) * data.spec.width()),
       encoded_(lanes, (shape.window() + steps) * shape.linear.encoder().size()),
-      windows_(steps * lanes, shape.linear.weights.cols()),
+      sums_(steps * lanes, shape.linear.weights.cols()),
       errors_(steps * lanes, data.spec.observation_size()),
       pass_(shape.mlp, steps * lanes),
       transposed_(pass_.make_transposed()),
-      first_transposed_(shape.units(), static_cast<int>(windows_.cols())) {}
+      first_transposed_(shape.units(), static_cast<int>(sums_.cols())) {}
 
 Matrix RolloutLoss::forward(const NetworkModel& model, std::span<const std::int64_t> starts) {
   const Spec& spec = data_.spec;
@@ -34,10 +34,10 @@ Matrix RolloutLoss::forward(const NetworkModel& model, std::span<const std::int6
   Matrix squares(steps_, errors_.cols());
   for (int step = 0; step < steps_; ++step) {
     const int first = step * lanes_;
-    windows_.middleRows(first, lanes_) =
-        encoded_.middleCols(step * encoder.size(), windows_.cols());
-    pass_.forward(model.parameters.data(), view_of(windows_), {first, lanes_});
-    const Matrix change = model.linear.change(view_of(windows_).slice_rows(first, lanes_));
+    for (int lane = 0; lane < lanes_; ++lane)
+      model.linear.blocks().sum(&encoded_(lane, step * encoder.size()), &sums_(first + lane, 0));
+    pass_.forward(model.parameters.data(), view_of(sums_), {first, lanes_});
+    const Matrix change = model.linear.change(view_of(sums_).slice_rows(first, lanes_));
     for (int lane = 0; lane < lanes_; ++lane) {
       const std::span<float> row = row_span(rows_, lane).subspan((window + step) * width, width);
       const float* before = row.data() - width;
@@ -78,6 +78,7 @@ void RolloutLoss::backward(const NetworkModel& model, const Matrix& weights, flo
 
   Matrix d_encoded = Matrix::Zero(lanes_, encoded_.cols());
   Matrix d_row = Matrix::Zero(lanes_, width);
+  Matrix d_sums(lanes_, sums_.cols());
   Matrix d_changes(errors_.rows(), n);
   for (int step = steps_ - 1; step >= 0; --step) {
     const int first = step * lanes_;
@@ -94,15 +95,21 @@ void RolloutLoss::backward(const NetworkModel& model, const Matrix& weights, flo
     }
     pass_.backward(parameters, transposed_, {first, lanes_});
     if (step == 0) break;
-    const kernels::View d_window =
-        view_of(d_encoded).slice_cols(step * encoder.size(), static_cast<int>(windows_.cols()));
-    kernels::multiply(pass_.first_deltas().slice_rows(first, lanes_), first_transposed_.view(),
-                      d_window, {.accumulate = true});
-    kernels::multiply(view_of(d_changes).slice_rows(first, lanes_), view_of(model.linear.weights),
-                      d_window, {.accumulate = true});
+    // Only the newest rows are forecasts, and have slopes to pass on.
+    const LagBlocks forecast = model.linear.blocks().newest(step);
+    const auto own = [&](auto view) {
+      return view.slice_cols(view.cols - forecast.size(), forecast.size());
+    };
+    const kernels::View d_own = own(view_of(d_sums));
+    kernels::multiply(pass_.first_deltas().slice_rows(first, lanes_), own(first_transposed_.view()),
+                      d_own);
+    kernels::multiply(view_of(d_changes).slice_rows(first, lanes_),
+                      own(view_of(model.linear.weights)), d_own, {.accumulate = true});
+    for (int lane = 0; lane < lanes_; ++lane)
+      forecast.pull_back(d_own.row(lane), &d_encoded(lane, step * encoder.size()));
   }
-  pass_.weight_gradient(view_of(windows_), d_parameters.data(), 0, 1, [](int, int) {});
-  kernels::multiply_transposed(view_of(d_changes), view_of(windows_), view_of(d_linear));
+  pass_.weight_gradient(view_of(sums_), d_parameters.data(), 0, 1, [](int, int) {});
+  kernels::multiply_transposed(view_of(d_changes), view_of(sums_), view_of(d_linear));
 }
 
 }  // namespace inlier

@@ -87,7 +87,6 @@ class Unroll {
   std::vector<int> rewarded_columns_;  // Of two rows and the next state, end to end.
   std::vector<Step> steps_;
   double departure_ = 0;
-  Matrix d_inwards_;  // [m, lanes]: what the weights learn from besides the true slopes.
   kernels::Buffer gradient_;
 };
 

@@ -19,6 +19,11 @@ class Density : public Stateful {
   /// points: [B, d]. out: [B], in nats; finite however far a finite point lies from the data.
   virtual void log_density(ConstRows points, std::span<float> out) const = 0;
 
+  /// The same, but it may answer `enough` wherever the truth is higher.
+  virtual void log_density_up_to(ConstRows points, float /*enough*/, std::span<float> out) const {
+    log_density(points, out);
+  }
+
   /// The same as log_density(), for every export: from one point, [1, d], to [1, 1].
   [[nodiscard]] virtual graph::Value describe(graph::Value point) const = 0;
 

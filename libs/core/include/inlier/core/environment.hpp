@@ -59,6 +59,9 @@ class Dynamics {
   [[nodiscard]] virtual bool starts_from_rest() const { return false; }
   /// Empty unless its kind declares Traits::has_slopes. It borrows from this model.
   [[nodiscard]] virtual PullBack pull_back(int /*lanes*/) const { return nullptr; }
+  /// Optional: a copy for one thread that remembers its forecasts, so that its pull_back() need not
+  /// repeat them. That must then be called for each in turn, the newest first.
+  [[nodiscard]] virtual std::shared_ptr<const Dynamics> taped() const { return nullptr; }
   /// The multiplications in one forecast, or 0 if it costs no more than a linear model.
   [[nodiscard]] virtual std::int64_t cost() const { return 0; }
 };

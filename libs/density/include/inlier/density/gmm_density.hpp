@@ -23,6 +23,7 @@ class GmmDensity final : public Density {
 
   void fit(ConstRows points, std::span<const double> periods, Rng& rng) override;
   void log_density(ConstRows points, std::span<float> out) const override;
+  void log_density_up_to(ConstRows points, float enough, std::span<float> out) const override;
   [[nodiscard]] graph::Value describe(graph::Value point) const override;
   /// describe(), in a graph that holds the weights already.
   static graph::Value describe_fitted(graph::Value point);

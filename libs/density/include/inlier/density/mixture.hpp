@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -60,8 +61,8 @@ class Mixture {
   /// Adds `factor` times amounts[i] to unit i's mean in the last column. amounts: [size()].
   void raise(std::span<const double> amounts, double factor);
 
-  /// point: [d]. In nats.
-  [[nodiscard]] double log_density(std::span<const float> point) const;
+  /// point: [d]. In nats. It stops at `enough` once a single unit gives that much.
+  [[nodiscard]] double log_density(std::span<const float> point, double enough = HUGE_VAL) const;
   /// out: [size()], each unit's share of the point. They sum to 1.
   void shares(std::span<const float> point, std::span<double> out) const;
 

@@ -37,7 +37,7 @@ class ActuatorFaults {
  private:
   // The row of a window of `rows` whose action arrives in the model's row `row`. The oldest stands
   // in for those before it.
-  [[nodiscard]] int sent_row(int lane, int row, int rows) const;
+  [[nodiscard]] int sent_offset(int lane, int rows) const;
 
   Spec spec_;
   Options options_;

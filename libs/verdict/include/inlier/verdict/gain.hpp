@@ -45,6 +45,7 @@ struct Gain {
   std::optional<double> worst_reward;
 
   [[nodiscard]] double model_doubt() const { return std::hypot(members, hostile); }
+  [[nodiscard]] double reach() const { return std::hypot(sampling, model_doubt(), unseen); }
   /// The 95% interval. It holds with the correction, with the mending, and with neither.
   [[nodiscard]] double low() const;
   [[nodiscard]] double high() const;

@@ -6,6 +6,7 @@
 
 #include "inlier/core/verdict.hpp"
 #include "inlier/world_model/fitted_models.hpp"
+#include "inlier/world_model/linear_model.hpp"
 
 namespace inlier {
 
@@ -62,7 +63,7 @@ class ModelDoubt {
 
   Spec spec_;
   int window_;
-  Encoder encoder_;
+  LinearModel lags_;  // Only its inputs are used.
   Matrix basis_;
   Matrix frequencies_;
   Eigen::RowVectorXf phases_;

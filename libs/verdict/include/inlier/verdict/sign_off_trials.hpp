@@ -5,9 +5,6 @@
 
 namespace inlier {
 
-/// The terms of a sum, each as an expression with its sign. Any other expression is one term.
-std::vector<std::string> terms_of(std::string expression);
-
 /// Fills in the terms, the travel, the paths, the responses, the margins and the failures.
 /// `controller` has its safeguards, and `policy` is the same without them.
 void run_sign_off_trials(const FittedModels& models, const GainTrial& trial,

@@ -20,6 +20,9 @@ struct LearnedOutcomes {
   std::optional<StepModel> termination;
 };
 
+/// Whether a policy sees only the last report of a slow observation, or its true value.
+enum class Reports : std::uint8_t { held, fresh };
+
 /// All that was learned from the logs, and the environments that it makes.
 struct FittedModels {
   static constexpr int kDriftSteps = 20;
@@ -70,8 +73,8 @@ struct FittedModels {
   /// Steps in a rollout that is scored: long enough for the discount to have faded.
   [[nodiscard]] int horizon() const;
   /// The parts of an environment with the logs' noise and disturbances.
-  [[nodiscard]] LearnedPlant noisy(Members models, Starts starts,
-                                   const PenaltyOptions& penalty) const;
+  [[nodiscard]] LearnedPlant noisy(Members models, Starts starts, const PenaltyOptions& penalty,
+                                   Reports reports = Reports::held) const;
   /// Starts from rows of `part`, with set-points drawn anew.
   [[nodiscard]] Starts starts(const Part& part, int steps, int reach) const;
   [[nodiscard]] Penalty penalty(const PenaltyOptions& options) const;

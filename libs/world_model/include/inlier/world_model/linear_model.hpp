@@ -6,6 +6,7 @@
 #include "inlier/core/environment.hpp"
 #include "inlier/core/features.hpp"
 #include "inlier/kernels/view.hpp"
+#include "inlier/world_model/lag_blocks.hpp"
 
 namespace inlier {
 
@@ -14,15 +15,18 @@ class LinearModel final : public Dynamics {
  public:
   /// Predicts no change, until it is given weights.
   LinearModel(const Spec& spec, int window);
+  /// One that sees only the sums of the encoded window over these blocks.
+  LinearModel(const Spec& spec, LagBlocks blocks);
 
-  [[nodiscard]] int window() const override { return window_; }
+  [[nodiscard]] int window() const override { return blocks_.window(); }
   void predict(const History& history, int first_lane, Rows next) const override;
   [[nodiscard]] PullBack pull_back(int lanes) const override;
 
   [[nodiscard]] const Encoder& encoder() const { return encoder_; }
+  [[nodiscard]] const LagBlocks& blocks() const { return blocks_; }
 
   // The three parts of predict(), for models that add to the change.
-  /// [count, window * encoder().size()]
+  /// [count, blocks().size()]
   [[nodiscard]] Matrix encode(const History& history, int first_lane, int count) const;
   /// [n, count]
   [[nodiscard]] Matrix change(kernels::ConstView encoded) const;
@@ -33,13 +37,13 @@ class LinearModel final : public Dynamics {
 
   void checkpoint(Checkpoint& keep);
 
-  Matrix weights;  ///< [n, window * encoder().size()], giving the log's units
+  Matrix weights;  ///< [n, blocks().size()], giving the log's units
   Vector bias;
 
  private:
   std::vector<Variable> observations_;
   Encoder encoder_;
-  int window_;
+  LagBlocks blocks_;
 };
 
 /// The sums that a least-squares LinearModel needs, in float64. They add across sets of rows.

@@ -10,11 +10,12 @@
 
 namespace inlier {
 
-/// The change of the observations = a linear model of the window + a ReLU network of it. The
-/// network's second n outputs are the logarithm of the noise's size there.
+/// The change of the observations = a linear model + a ReLU network, both of the window's sums over
+/// blocks of rows. The network's second n outputs are the logarithm of the noise's size there.
 class NetworkModel final : public Dynamics {
  public:
   static constexpr float kMostLogSpread = 3;
+  static constexpr int kMostFeatures = 512;
 
   /// It predicts no change until it is trained.
   NetworkModel(const Spec& spec, int window, int units);
@@ -25,9 +26,18 @@ class NetworkModel final : public Dynamics {
                            Rows spread) const override;
   [[nodiscard]] bool starts_from_rest() const override { return learned_openings; }
   [[nodiscard]] PullBack pull_back(int lanes) const override;
+  [[nodiscard]] std::shared_ptr<const Dynamics> taped() const override;
   [[nodiscard]] std::int64_t cost() const override { return mlp.size; }
   [[nodiscard]] int units() const { return mlp.head.weights.cols; }
   void checkpoint(Checkpoint& keep);
+
+  /// The same weights for each row of the window, which is how they are stored and exported.
+  struct Plain {
+    LinearModel linear;
+    kernels::Mlp mlp;
+    kernels::Buffer parameters;
+  };
+  [[nodiscard]] Plain plain() const;
 
   LinearModel linear;
   kernels::Mlp mlp;
@@ -36,7 +46,12 @@ class NetworkModel final : public Dynamics {
   bool learned_openings = false;
 
  private:
-  [[nodiscard]] kernels::MlpPass forward(const History& history, int first_lane, Rows next) const;
+  class Taped;
+
+  void forward(const History& history, int first_lane, Rows next, kernels::MlpPass& pass) const;
+  void take(const Plain& stored);
+
+  LinearModel plain_shape_;
 };
 
 /// NetworkModels of one shape, each fitted on its own fold, and the noise that they leave.

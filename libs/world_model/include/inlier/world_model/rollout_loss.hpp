@@ -32,7 +32,7 @@ class RolloutLoss {
   int steps_;
   Matrix rows_;     // [lanes, (window + steps) * width], with forecasts for the later observations
   Matrix encoded_;  // The same rows, encoded
-  Matrix windows_;  // [steps * lanes, window * encoded width]
+  Matrix sums_;     // [steps * lanes, the blocks' size]
   Matrix errors_;   // [steps * lanes, n]
   kernels::MlpPass pass_;
   kernels::MlpPass::Transposed transposed_;
