@@ -1,6 +1,7 @@
 #include "inlier/agents/polish.hpp"
 
-#include "inlier/core/parallel.hpp"
+#include <array>
+
 #include "inlier/train/experience.hpp"
 
 namespace inlier {
@@ -41,7 +42,8 @@ Polish::Polish(const Options& options, const Problem& problem, const nn::PolicyW
       anchor_(std::move(anchor)),
       weights_(start.mlp.size),
       policy_(problem.spec, features_for(problem), start.mlp, weights_.values.data()),
-      rng_(rng) {
+      rng_(rng),
+      pair_(problem.hardware.threads) {
   std::ranges::copy(start.values, weights_.values.begin());
   for (int i = 0; i < 2; ++i) {
     halves_.push_back({{problem_, start.mlp, weights_.values.data(),
@@ -51,13 +53,29 @@ Polish::Polish(const Options& options, const Problem& problem, const nn::PolicyW
   }
 }
 
+// A half takes milliseconds, so starting a thread for each would show.
+void Polish::in_both_halves(const std::function<void(int half)>& task) {
+  std::array<std::exception_ptr, 2> failures;
+  pair_.parts();
+  pair_.run(2, [&](int half) {
+    try {
+      task(half);
+    } catch (...) {
+      failures[half] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
 void Polish::step(Metrics& /*metrics*/) {
   const auto plant_of = [&](int half) -> const SmoothPlant& {
     const std::vector<SmoothPlant>& plants = halves_[half].plants;
     return plants[(updates_ + half) % std::ssize(plants)];
   };
   // Two members meet the same starts and noise, so that their disagreement can count as a cost.
-  parallel_for(2, problem_.hardware.threads, [&](int half) {
+  in_both_halves([&](int half) {
     halves_[half].unroll.forward(plant_of(half), *options_.steps, rng_.fork("rollouts", updates_));
   });
   const Vector worse =
@@ -68,7 +86,7 @@ void Polish::step(Metrics& /*metrics*/) {
     pull =
         std::min(kPull * std::pow(departure / std::pow(anchor_->departure, 2), 2), kStrongestPull);
   }
-  parallel_for(2, problem_.hardware.threads, [&](int half) {
+  in_both_halves([&](int half) {
     const Vector emphasis = Vector::Ones(kLanesInAHalf) + (half == 0 ? 1.0F : -1.0F) * worse;
     halves_[half].unroll.backward(plant_of(half), pull, emphasis);
   });

@@ -7,6 +7,7 @@
 #include "inlier/agents/unroll.hpp"
 #include "inlier/core/keys.hpp"
 #include "inlier/kernels/adam.hpp"
+#include "inlier/kernels/worker_pair.hpp"
 
 namespace inlier {
 
@@ -54,6 +55,8 @@ class Polish final : public Agent {
     std::vector<SmoothPlant> plants;
   };
 
+  void in_both_halves(const std::function<void(int half)>& task);
+
   Options options_;
   Problem problem_;
   std::optional<Anchor> anchor_;
@@ -62,6 +65,7 @@ class Polish final : public Agent {
   std::vector<Half> halves_;
   Rng rng_;
   std::int64_t updates_ = 0;
+  kernels::WorkerPair pair_;
 };
 
 }  // namespace inlier
