@@ -12,6 +12,9 @@ using kernels::view_of;
 
 // Rewards are formulas with kinks, so their slopes are central differences of this many deviations.
 constexpr double kNudge = 0.005;
+// Through an unstable loop, slopes grow with every step back until they overflow. That by one
+// action, in spans, is cut off here.
+constexpr float kSteepest = 20;
 constexpr int kMostPenaltySlopes = 3;
 constexpr float kCutSlope = 0.1F;
 
@@ -241,7 +244,8 @@ void Unroll::pull_back_policy(int time, bool learn, float pull, Matrix& d_rows) 
       }
       const float unit = units(j, lane);
       const float tug = step.counted[lane] * 2 * pull * (unit - anchored(j, lane));
-      pass.d_outputs().row(j)[lane] = (slope + tug) * (1 - unit * unit);
+      slope = std::clamp(slope, -kSteepest, kSteepest) + tug;
+      pass.d_outputs().row(j)[lane] = slope * (1 - unit * unit);
       if (anchor_)
         anchor_->passes[time].d_outputs().row(j)[lane] =
             -tug * (1 - anchored(j, lane) * anchored(j, lane));

@@ -48,8 +48,10 @@ void Candidates::choose(std::optional<double> trust) {
         odds(*std::ranges::max_element(std::span(all).subspan(1, index), {}, odds));
     while (odds(all[index]) < likeliest - kAboutAsLikely * std::abs(likeliest)) --index;
   }
-  const Gain& boldest = all[index].gain;
-  while (wary && index > 1 && all[index - 1].gain.mean > boldest.low()) --index;
+  const double least = all[index].gain.low();
+  for (std::size_t lower = 1; wary && lower < index; ++lower) {
+    if (all[lower].gain.mean > least) index = lower;
+  }
 }
 
 void Candidates::judge(Verdict& verdict) const {

@@ -167,13 +167,16 @@ std::vector<ModelDoubt::Correction> GainTrial::slopes_of(const Contender& conten
     contender.trace(std::make_shared<Tapped>(runs_[batch].plant, doubt_, own), in_turn(batch),
                     kTracedLanes, steps);
   });
+  // Slopes that overflow, as through an unstable plant, would aim at nothing and find no harm.
+  const auto is_finite = [](const Matrix& lane) { return lane.allFinite(); };
+  if (std::ranges::count_if(slopes, is_finite) <= kTracedLanes) slopes.clear();
   return slopes;
 }
 
 // Slopes only aim the correction. Both controllers then really run in the corrected plant, where
 // an instability or a saturation shows at its true size.
-double GainTrial::harm_of_doubt(const Contender& contender, const Results& usual) const {
-  std::vector<ModelDoubt::Correction> slopes = slopes_of(contender);
+double GainTrial::harm_of_doubt(const Contender& contender, const Results& usual,
+                                std::vector<ModelDoubt::Correction> slopes) const {
   for (std::size_t i = 0; i < std::min(slopes.size(), baseline_slopes_.size()); ++i)
     slopes[i] -= baseline_slopes_[i];
   const std::optional aimed =
@@ -215,9 +218,10 @@ double GainTrial::reach_of_mean(const std::vector<double>& by_start) const {
 
 Gain GainTrial::gain_of(const Contender& contender) const {
   const Results results = play(runs_, contender);
+  const std::vector<ModelDoubt::Correction> slopes = slopes_of(contender);
   Gain gain{.steps = std::ranges::max(starts_, {}, &Start::length).length,
-            .hostile = harm_of_doubt(contender, results),
-            .aimed = contender.trace != nullptr};
+            .hostile = harm_of_doubt(contender, results, slopes),
+            .aimed = !slopes.empty()};
   double steps = 0;
   for (const Start& start : starts_) steps += start.length;
   const double mean_steps = steps / static_cast<double>(starts_.size());

@@ -89,7 +89,8 @@ class GainTrial {
   [[nodiscard]] Starts in_turn(int batch) const;
   [[nodiscard]] Results play(const std::vector<Run>& runs, const Contender& contender) const;
   [[nodiscard]] std::vector<ModelDoubt::Correction> slopes_of(const Contender& contender) const;
-  [[nodiscard]] double harm_of_doubt(const Contender& contender, const Results& usual) const;
+  [[nodiscard]] double harm_of_doubt(const Contender& contender, const Results& usual,
+                                     std::vector<ModelDoubt::Correction> slopes) const;
   [[nodiscard]] double reach_of_mean(const std::vector<double>& by_start) const;
 
   const FittedModels& models_;
