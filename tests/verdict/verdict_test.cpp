@@ -222,6 +222,51 @@ TEST(LearnedPlant, ASlowObservationIsHeldForThePolicyAndNotForTheReward) {
   EXPECT_THAT(reports, ElementsAre(reports[0], reports[0] + 5, reports[0] + 10, reports[0] + 15));
 }
 
+// Its first `lost` lanes are outside the data.
+class PartlyLost final : public Environment {
+ public:
+  PartlyLost(std::unique_ptr<Environment> inner, int lost)
+      : inner_(std::move(inner)), lost_(lost) {}
+  [[nodiscard]] const Spec& spec() const override { return inner_->spec(); }
+  [[nodiscard]] int window() const override { return inner_->window(); }
+  void reset(int lane, Rng& rng, History& history) override { inner_->reset(lane, rng, history); }
+  void checkpoint(Checkpoint& /*keep*/) override {}
+  void step(const History& history, Rng& rng, Outcome& outcome) override {
+    inner_->step(history, rng, outcome);
+    std::fill_n(outcome.outside.begin(), lost_, 1);
+    std::fill_n(outcome.penalty.begin(), lost_, 1);
+  }
+
+ private:
+  std::unique_ptr<Environment> inner_;
+  int lost_;
+};
+
+TEST(Unroll, LostRolloutsTeachOnlyWhereMostAreLost) {
+  const Dataset data = lagged_logs(4, 100, 0, 0.05, Rng(9));
+  const Problem problem{.spec = data.spec, .reward_span = 1};
+  const auto model = std::make_shared<LinearModel>(data.spec, 1);
+  const Starts starts = [&](Rng& /*rng*/) { return start_at(data, 5, 1, 1); };
+  const Reward reward = reward_from("u", data.spec);
+  const kernels::Mlp mlp(features_for(problem).size(), std::array{8}, 1);
+  const kernels::Buffer weights(mlp.size);
+  const auto slope_with = [&](int lost) {
+    auto environment = make_model_environment({data.spec, {model}, reward, starts}, 4);
+    const SmoothPlant plant{
+        .environment = std::make_unique<PartlyLost>(std::move(environment), lost),
+        .pull_back = model->pull_back(4),
+        .reward = reward,
+        .gives_up_outside = true};
+    Unroll unroll(problem, mlp, weights.data(), nullptr, 4);
+    unroll.forward(plant, 3, Rng(11));
+    unroll.backward(plant, 0);
+    return unroll.gradient()[mlp.head.bias.offset];
+  };
+  EXPECT_LT(slope_with(0), 0);
+  EXPECT_FLOAT_EQ(slope_with(1), 0.75F * slope_with(0));
+  EXPECT_FLOAT_EQ(slope_with(4), slope_with(0));
+}
+
 TEST(Unroll, TheGradientAgreesWithFiniteDifferencesOfTheCost) {
   const auto data = std::make_shared<Dataset>(lagged_logs(4, 100, 1, 0.05, Rng(9)));
   const Problem problem{.spec = data->spec, .discount = 1 - 1e-9, .window = 3, .reward_span = 4};

@@ -116,6 +116,7 @@ void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
   steps_.resize(steps, {history, Matrix(lanes_, features_.size()),
                         Matrix(lanes_, spec.action_size()), Outcome(spec, lanes_)});
   Vector running = Vector::Ones(lanes_);
+  Vector inside = Vector::Ones(lanes_);
   double squares = 0;
   double counted = 0;
   for (int time = 0; time < steps; ++time) {
@@ -129,8 +130,9 @@ void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
     }
     if (anchor_) {
       anchor_->act(time, step.inputs);
-      squares += (units - anchor_->units[time]).colwise().squaredNorm().dot(running);
-      counted += running.sum() * static_cast<float>(units.rows());
+      const Vector measured = running.cwiseProduct(inside);
+      squares += (units - anchor_->units[time]).colwise().squaredNorm().dot(measured);
+      counted += measured.sum() * static_cast<float>(units.rows());
     }
     history.choose(step.wanted);
     environment.step(history, rng, step.outcome);
@@ -138,14 +140,17 @@ void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
     step.counted = running;
     history.push(step.outcome.next);
     for (int lane = 0; lane < lanes_; ++lane) {
-      // Once a rollout is lost, its slopes favour rushing through the gap in the data, and would
-      // teach that to nearby starts that can still be saved. So none of it counts.
-      const bool lost = plant.gives_up_outside && running[lane] > 0 &&
-                        step.outcome.outside[lane] != 0 && step.outcome.penalty[lane] > 0;
-      for (Step* earlier = steps_.data(); lost && earlier <= &step; ++earlier)
-        earlier->counted[lane] = 0;
-      if (lost || step.outcome.end[lane] != End::no) running[lane] = 0;
+      if (plant.gives_up_outside && running[lane] > 0 && step.outcome.outside[lane] != 0 &&
+          step.outcome.penalty[lane] > 0)
+        inside[lane] = 0;
+      if (step.outcome.end[lane] != End::no) running[lane] = 0;
     }
+  }
+  // Once a rollout is lost, its slopes favour rushing through the gap in the data, and would teach
+  // that to nearby starts that can still be saved. But where most are lost the policy is to blame,
+  // and only they can bring it back.
+  if (2 * inside.sum() >= static_cast<float>(lanes_)) {
+    for (Step& step : steps_) step.counted.array() *= inside.array();
   }
   departure_ = counted > 0 ? squares / counted : 0;
 }

@@ -138,8 +138,11 @@ void PolicyStages::climb(const graph::Graph& start, Candidates& candidates) cons
       candidates.all.push_back({Ladder::kTiedRungs[i].trust, rungs[i]});
     // A critic finds a manoeuvre that no slope leads to, and finds it early. Where there is none,
     // the ladder is ahead for a fraction of the work.
-    if (config_.resolved["agent"].value("updates", Json()).is_null())
-      to_beat = validated(rungs.back()).reward;
+    if (config_.resolved["agent"].value("updates", Json()).is_null()) {
+      // What is earned beyond a wall sets no mark.
+      const Score means = validated(rungs.back());
+      to_beat = means.reward - (models_.region->is_mapped() ? means.penalty : 0);
+    }
   }
   const Trained agent = writer_.train_agent(inputs_, problem_, selection(), to_beat);
   // Critics that choose among levels cannot be refined, so the last rung is, and the better stays.
