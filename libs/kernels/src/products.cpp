@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "amx.hpp"
 #include "simd_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -38,11 +39,17 @@ struct Panel {
   }
 };
 
-// With kPairs each lane of both factors holds two bfloat16: steps k and k + 1 of the sum.
-template <bool kPairs>
+// What a lane of a panel holds.
+enum class Lanes : std::uint8_t {
+  floats,
+  pairs,  // In both factors, two bfloat16: steps k and k + 1 of the sum.
+  sums,   // In b, the finished product, which only lacks what is fused.
+};
+
+template <Lanes kHeld>
 HWY_INLINE Vec multiply_add(Vec left, Vec right, Vec sum) {
 #if INLIER_BFLOAT16
-  if constexpr (kPairs) {
+  if constexpr (kHeld == Lanes::pairs) {
     const hn::Repartition<hwy::bfloat16_t, Floats> halves;
     Vec rest = splat(0);
     sum = hn::ReorderWidenMulAccumulate(kFloats, hn::BitCast(halves, left),
@@ -53,7 +60,7 @@ HWY_INLINE Vec multiply_add(Vec left, Vec right, Vec sum) {
   return hn::MulAdd(left, right, sum);
 }
 
-template <int kRows, int kVectors, bool kRagged, bool kPairs>
+template <int kRows, int kVectors, bool kRagged, Lanes kHeld>
 HWY_INLINE void tile(const Panel& panel, int first_row) {
   const int last_lanes = panel.c.cols - (kVectors - 1) * kLanes;
   const auto lanes = [&](int v) { return kRagged && v == kVectors - 1 ? last_lanes : kLanes; };
@@ -78,13 +85,19 @@ HWY_INLINE void tile(const Panel& panel, int first_row) {
   const std::ptrdiff_t b_step = panel.b.stride;
   const float* a = panel.a + first_row * a_row;
   const float* b = panel.b.data;
-  for (int k = panel.b.rows; k > 0; --k, a += a_step, b += b_step) {
+  if constexpr (kHeld == Lanes::sums) {
+    INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
+      INLIER_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] +=
+          load(panel.b.row(first_row + r) + v * kLanes, lanes(v));
+    }
+  }
+  for (int k = kHeld == Lanes::sums ? 0 : panel.b.rows; k > 0; --k, a += a_step, b += b_step) {
     Vec right[kVectors];
     INLIER_UNROLL for (int v = 0; v < kVectors; ++v) right[v] = load(b + v * kLanes, lanes(v));
     INLIER_UNROLL for (int r = 0; r < kRows; ++r) {
       const Vec left = splat(a[r * a_row]);
       INLIER_UNROLL for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = multiply_add<kPairs>(left, right[v], sums[r][v]);
+        sums[r][v] = multiply_add<kHeld>(left, right[v], sums[r][v]);
       }
     }
   }
@@ -108,15 +121,15 @@ HWY_INLINE void tile(const Panel& panel, int first_row) {
   }
 }
 
-template <int kVectors, bool kRagged, bool kPairs = false>
+template <int kVectors, bool kRagged, Lanes kHeld = Lanes::floats>
 HWY_NOINLINE void tiles(const Panel& panel) {
   const int rows = panel.c.rows;
   int row = 0;
   for (; row + kTileRows <= rows; row += kTileRows)
-    tile<kTileRows, kVectors, kRagged, kPairs>(panel, row);
-  for (; row + 4 <= rows; row += 4) tile<4, kVectors, kRagged, kPairs>(panel, row);
-  for (; row + 2 <= rows; row += 2) tile<2, kVectors, kRagged, kPairs>(panel, row);
-  if (row < rows) tile<1, kVectors, kRagged, kPairs>(panel, row);
+    tile<kTileRows, kVectors, kRagged, kHeld>(panel, row);
+  for (; row + 4 <= rows; row += 4) tile<4, kVectors, kRagged, kHeld>(panel, row);
+  for (; row + 2 <= rows; row += 2) tile<2, kVectors, kRagged, kHeld>(panel, row);
+  if (row < rows) tile<1, kVectors, kRagged, kHeld>(panel, row);
 }
 
 template <int kVectors = kTileVectors>
@@ -127,7 +140,16 @@ void narrowest_tiles(const Panel& panel) {
   panel.c.cols == kVectors* kLanes ? tiles<kVectors, false>(panel) : tiles<kVectors, true>(panel);
 }
 
-#if INLIER_BFLOAT16
+void transpose_all(const ConstView& a, const View& out);
+
+// At least `size` floats of the calling thread's own, which the next call takes back.
+float* scratch(std::size_t size) {
+  thread_local Buffer buffer;
+  if (buffer.size() < size) buffer.resize(size);
+  return buffer.data();
+}
+
+#if INLIER_BFLOAT16 || INLIER_AMX
 HWY_INLINE Vec rounded_pairs(Vec first, Vec second) {
   const hn::Repartition<hwy::bfloat16_t, Floats> halves;
   return hn::BitCast(kFloats, hn::OrderedDemote2To(halves, first, second));
@@ -159,14 +181,14 @@ void pair_cols(const ConstView& from, float* to) {
   }
 }
 
+#endif
+
+#if INLIER_BFLOAT16
 // c is a whole number of panels wide.
 void paired_product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const ConstView& b,
                     const View& c, const Fused& fused) {
   const int pairs = (b.rows + 1) / 2;
-  thread_local Buffer scratch;
-  scratch.resize(std::max<std::size_t>(
-      scratch.size(), static_cast<std::size_t>(padded(pairs)) * (kPanel + padded(c.rows))));
-  float* const right = scratch.data();
+  float* const right = scratch(static_cast<std::size_t>(padded(pairs)) * (kPanel + padded(c.rows)));
   float* const left = right + pairs * kPanel;
   Panel whole{left, padded(pairs), 1, {right, pairs, kPanel, kPanel}, c, fused};
   if (a_step == 1) {
@@ -178,15 +200,43 @@ void paired_product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step,
   }
   for (int col = 0; col < c.cols; col += kPanel) {
     pair_rows(b.slice_cols(col, kPanel), right);
-    tiles<kTileVectors, false, true>(whole.from_column(col));
+    tiles<kTileVectors, false, Lanes::pairs>(whole.from_column(col));
+  }
+}
+#elif INLIER_AMX
+// The same on the matrix unit. It takes whole blocks, so zeros fill up the pairs, and the sums of
+// the rows that fill up c are ignored.
+void paired_product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const ConstView& b,
+                    const View& c, const Fused& fused) {
+  const int pairs = (b.rows + 1) / 2;
+  const int depth = padded(pairs);
+  const int rows = (c.rows + amx::kBlock - 1) / amx::kBlock * amx::kBlock;
+  float* const memory = scratch(std::size_t{2} * rows * depth + (depth + rows) * kPanel);
+  const View left{memory, rows, depth, depth};
+  const View right{left.row(rows), depth, kPanel, kPanel};
+  const View sums{right.row(depth), rows, kPanel, kPanel};
+  if (a_step == 1) {
+    pair_cols({a, c.rows, b.rows, a_row}, left.data);
+  } else {
+    const View turned{sums.row(rows), depth, padded(c.rows), padded(c.rows)};
+    pair_rows({a, b.rows, c.rows, a_step}, turned.data);
+    std::fill(turned.row(pairs), turned.row(depth), 0);
+    transpose_all(turned, left);
+  }
+  std::fill(right.row(pairs), right.row(depth), 0);
+  for (int col = 0; col < c.cols; col += kPanel) {
+    pair_rows(b.slice_cols(col, kPanel), right.data);
+    amx::product()(left, right, sums);
+    tiles<kTileVectors, false, Lanes::sums>(Panel{a, 0, 0, sums, c, fused}.from_column(col));
   }
 }
 #endif
 
 void product(const float* a, std::ptrdiff_t a_row, std::ptrdiff_t a_step, const ConstView& b,
              const View& c, const Fused& fused) {
-#if INLIER_BFLOAT16
-  if (fused.precision == Precision::bfloat16 && c.cols % kPanel == 0) {
+#if INLIER_BFLOAT16 || INLIER_AMX
+  if (fused.precision == Precision::bfloat16 && c.cols % kPanel == 0 &&
+      (INLIER_BFLOAT16 || amx::product() != nullptr)) {
     return paired_product(a, a_row, a_step, b, c, fused);
   }
 #endif
@@ -257,6 +307,16 @@ HWY_FLATTEN void rows_of_dots(const ConstView a, const ConstView b, const float*
 }
 
 void all_dots(const ConstView& a, const ConstView& b, const float* bias, const View& c) {
+  // With many rows on both sides, tiles repay the transposition.
+  if (a.rows >= kLine && b.rows >= kLine) {
+    const View transposed{scratch(static_cast<std::size_t>(b.cols) * padded(b.rows)), b.cols,
+                          b.rows, padded(b.rows)};
+    transpose_all(b, transposed);
+    for (int row = 0; bias != nullptr && row < a.rows; ++row)
+      std::fill_n(c.row(row), b.rows, bias[row]);
+    return product(a.data, a.stride, 1, transposed, {c.data, a.rows, b.rows, c.stride},
+                   {.accumulate = bias != nullptr});
+  }
   int row = 0;
   for (; row + 2 <= a.rows; row += 2) rows_of_dots<2>(a, b, bias, c, row);
   if (row < a.rows) rows_of_dots<1>(a, b, bias, c, row);

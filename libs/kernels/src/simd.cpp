@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "amx.hpp"
 #include "inlier/core/error.hpp"
 #include "simd_targets.hpp"
 
@@ -15,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace inlier::kernels::HWY_NAMESPACE {
 namespace {
 
-bool multiplies_pairs() { return INLIER_BFLOAT16; }
+bool multiplies_pairs() { return INLIER_BFLOAT16 || (INLIER_AMX && amx::product() != nullptr); }
 
 // Returns the operations done. Twelve separate chains fill two pipes of any usual latency.
 double multiply_add(int rounds, float* sink) {

@@ -10,3 +10,5 @@
 
 // AMD's Zen 4 and later multiply a pair of bfloat16 in the time of one float32.
 #define INLIER_BFLOAT16 (HWY_TARGET == HWY_AVX3_ZEN4)
+// Intel's vectors gain nothing by that, but its later processors have a matrix unit that does.
+#define INLIER_AMX (HWY_TARGET == HWY_AVX3)

@@ -21,7 +21,8 @@ void multiply(ConstView a, ConstView b, View c, const Fused& fused = {});
 /// c[M, N] = a[K, M]' b[K, N]
 void multiply_transposed(ConstView a, ConstView b, View c, const Fused& fused = {});
 
-/// c[M, N] = a[M, K] b[N, K]' + bias[M], for a small M. `bias` may be null.
+/// c[M, N] = a[M, K] b[N, K]' + bias[M]. `bias` may be null. The order of its sums depends on
+/// whether both M and N reach kLine.
 void dots(ConstView a, ConstView b, const float* bias, View c);
 
 /// out[N] = the sum of the rows of b[K, N], plus what it holds if `accumulate`.
