@@ -57,6 +57,7 @@ function(inlier_library name)
     PRIVATE src)
   inlier_link(inlier_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   inlier_warnings(inlier_${name})
+  target_compile_options(inlier_${name} PRIVATE -fopenmp-simd)  # The pragma alone, with no runtime.
   inlier_install_library(${name})
 endfunction()
 

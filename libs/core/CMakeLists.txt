@@ -1,4 +1,3 @@
 inlier_library(core
   PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE Crc32c::crc32c)
-target_compile_options(inlier_core PRIVATE -fopenmp-simd)  # The pragma alone, with no runtime.

@@ -1,1 +1,1 @@
-inlier_library(density PUBLIC inlier::core PRIVATE hwy::hwy)
+inlier_library(density PUBLIC inlier::core PRIVATE inlier::kernels hwy::hwy)

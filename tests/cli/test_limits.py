@@ -5,6 +5,7 @@ The limits on rows, lines and arrays are tested beside the reader, in tests/data
 import json
 import resource
 
+import numpy as np
 import pytest
 
 from tests.support.program import as_options, inlier, refusal, write_config
@@ -69,6 +70,15 @@ def test_a_log_of_too_many_columns(tmp_path):
     data = {"files": "log.csv", "observations": "x0", "actions": "x1"}
     config = write_config(tmp_path, {"data": data, "reward": "x0"})
     assert "limit of 20000" in refusal("check", config, preexec_fn=cap)
+
+
+def test_three_hundred_observations_need_no_setting(tmp_path):
+    values = np.random.default_rng(1).normal(size=(2000, 301))
+    np.savetxt(tmp_path / "log.csv", values, "%.4f", ",", header=",".join(names(301)), comments="")
+    data = {"files": "log.csv", "observations": names(300), "actions": "x300"}
+    config = write_config(tmp_path, {"data": data, "reward": "x0"})
+    summary = json.loads(inlier("check", config, "--json", status=(0, 3)).stdout)
+    assert summary["data"]["rows"] == 2000
 
 
 def test_a_config_at_its_limits_is_read(small_config, tmp_path):

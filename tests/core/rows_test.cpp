@@ -17,6 +17,38 @@ TEST(Anchors, NoWindowCrossesTheEndOfAnEpisode) {
   EXPECT_THAT(anchors(whole(data), 3, 1), ElementsAre());
 }
 
+TEST(Anchors, AnswerAsTheListOfTheirRowsDoes) {
+  for (int seed = 0; seed < 100; ++seed) {
+    Rng rng(seed);
+    const int window = 1 + seed % 4;
+    const int ahead = seed % 3;
+    Part part;
+    std::vector<std::int64_t> list;
+    std::int64_t end = 0;
+    for (int i = 0; i < seed % 7; ++i) {
+      const std::int64_t first = end + rng.index(3);
+      const std::int64_t begin = first + rng.index(4);
+      end = begin + 1 + rng.index(8);
+      part.push_back({first, begin, end});
+      for (std::int64_t row = begin; row < end; ++row) {
+        if (row - window + 1 >= first && row + ahead < end) list.push_back(row);
+      }
+    }
+    const Anchors rows(part, window, ahead);
+    ASSERT_EQ(rows.all(), list);
+    EXPECT_EQ(thinned(rows, 5), thinned(list, 5));
+    for (int i = 0; i < std::ssize(list); ++i) EXPECT_EQ(rows[i], list[i]);
+    for (std::int64_t row = 0; row <= end; ++row) {
+      EXPECT_EQ(rows.count_before(row), std::ranges::lower_bound(list, row) - list.begin());
+      EXPECT_EQ(rows.contains(row), std::ranges::binary_search(list, row));
+    }
+    Anchors middle;
+    middle.append(rows, end / 4, end / 2);
+    std::erase_if(list, [&](std::int64_t row) { return row < end / 4 || row >= end / 2; });
+    EXPECT_EQ(middle.all(), list);
+  }
+}
+
 TEST(Split, GivesEachRowToOnePartAndNeverLearnsFromATestRow) {
   for (int seed = 0; seed < 60; ++seed) {
     Rng rng(seed);

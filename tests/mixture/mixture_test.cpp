@@ -226,5 +226,25 @@ TEST(GmmDensity, FindsTheTrueDensityFromASampleOfManyRows) {
   EXPECT_NEAR(score[0], std::log(0.5) - 15 * std::log(kTurn * 1.065), 0.2);
 }
 
+TEST(GmmDensity, ManyColumnsInFloat32ScoreAsTheFloat64MixtureDoes) {
+  for (const int columns : {16, 70, 300}) {
+    Rng rng(columns);
+    Matrix points = clustered(1500, columns, 3, rng);
+    std::vector periods(columns, 0.0);
+    periods[1] = 7;
+    Rng same = rng;
+    GmmDensity density({.units = 3});
+    density.fit(points, periods, rng);
+    const Mixture exact = fit_mixture(points, periods, {.units = 3}, same);
+    points.topRows(10).array() += 2;
+    std::vector<float> scores(50);
+    density.log_density(points.topRows(50), scores);
+    for (int row = 0; row < 50; ++row) {
+      const double wanted = exact.log_density(row_span(points, row));
+      EXPECT_NEAR(scores[row], wanted, 1e-4 * std::abs(wanted)) << columns;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace inlier

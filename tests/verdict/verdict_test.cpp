@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "inlier/agents/clone.hpp"
+#include "inlier/agents/imitation.hpp"
 #include "inlier/agents/unroll.hpp"
 #include "inlier/task/expression.hpp"
 #include "inlier/task/move_cost.hpp"
@@ -124,6 +125,36 @@ TEST(Gain, ANoisyCheckAgainstTheLogsWidensOnlyTheEndThatItMoved) {
   const Gain gain{.mean = 10, .sampling = 3, .correction = 6, .check = 4};
   EXPECT_DOUBLE_EQ(gain.low(), 4 - 3);
   EXPECT_DOUBLE_EQ(gain.high(), 10 + 5);
+}
+
+TEST(Gain, ItHoldsTheModelsOwnCostOfATestSignalWhereTheLogsSayLess) {
+  const Gain gain{.mean = 5, .test_signal = 10, .correction = 4};
+  EXPECT_DOUBLE_EQ(gain.low(), 1);
+  EXPECT_DOUBLE_EQ(gain.high(), 1 + 10 + 2);
+}
+
+TEST(Retested, AddsWhatTheLogsAddedToTheLawInItsOrder) {
+  const auto data = std::make_shared<Dataset>(lagged_logs(1, 801, 0, 0.05, Rng(3)));
+  for (int row = 0; row < data->rows.rows(); ++row)
+    data->rows(row, 1) = -0.1F * data->rows(row, 0) + (row % 2 == 0 ? 0.2F : -0.2F);
+  const FunctionPolicy::Act law = [](const History& history, Rows actions) {
+    for (int lane = 0; lane < history.lanes(); ++lane)
+      actions(lane, 0) = -0.1F * history.last(lane, 1)[0];
+  };
+  FunctionPolicy plain(law);
+  const Problem problem{.spec = data->spec, .logs = data, .training = whole(*data)};
+  Retested tested(std::make_unique<FunctionPolicy>(law), Retested::additions(plain, problem),
+                  data->spec, Rng(1));
+  History history(data->spec, 1, 1);
+  history.start(0, Matrix{{1, 0}}, 1);
+  Matrix now(1, 1);
+  tested.act(history, now);
+  for (int step = 0; step < 20; ++step) {
+    const float before = now(0, 0);
+    tested.act(history, now);
+    EXPECT_NEAR(std::abs(now(0, 0) + 0.1), 0.2, 1e-6);
+    EXPECT_NEAR(now(0, 0) + before, -0.2, 1e-6);
+  }
 }
 
 TEST(MoveCost, ItsSlopesAgreeWithFiniteDifferences) {

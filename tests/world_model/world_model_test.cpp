@@ -131,8 +131,7 @@ TEST(Folds, NeverTrainOnARowThatTheyHoldOut) {
   const Dataset data = lagged_logs(3, 700, 0, 0, Rng(1));
   for (const Fold& fold : make_folds(data, whole(data), 5, 4, 8)) {
     EXPECT_GT(fold.held_out.size(), 200);
-    for (const std::int64_t row : fold.held_out)
-      EXPECT_FALSE(std::ranges::binary_search(fold.training, row));
+    for (const std::int64_t row : fold.held_out) EXPECT_FALSE(fold.training.contains(row));
   }
 }
 

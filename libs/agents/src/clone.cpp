@@ -21,7 +21,7 @@ std::vector<Example> examples_in(const Problem& problem, Rng rng) {
   const auto with_history = [&](std::int64_t row, std::int64_t most) {
     return Example{row, static_cast<int>(std::min(most, row - logs.episode_of(row).begin + 1))};
   };
-  const std::vector<std::int64_t> rows = thinned(anchors(problem.training, 1, 1), 150'000);
+  const std::vector<std::int64_t> rows = thinned(Anchors(problem.training, 1, 1), 150'000);
   std::vector<Example> examples;
   examples.reserve(rows.size());
   for (const std::int64_t row : rows) examples.push_back(with_history(row, problem.window));

@@ -5,22 +5,38 @@
 #include "inlier/nn/regression.hpp"
 
 namespace inlier {
+namespace {
 
-Imitation::Errors::Errors(Policy& clone, const Problem& problem) : actions(problem.spec.actions) {
-  constexpr std::size_t kMostRows = 4096;
-  constexpr int kRounds = 20;
-  const Dataset& logs = *problem.logs;
-  const int window = clone.window();
-  std::vector<std::int64_t> rows = anchors(problem.training, window, 1);
-  Rng(0).shuffle(std::span(rows));
-  rows.resize(std::min(rows.size(), kMostRows));
-  History history(problem.spec, static_cast<int>(rows.size()), window);
+constexpr std::int64_t kMostRows = 4096;
+
+Matrix actions_at(const Dataset& logs, const std::vector<std::int64_t>& rows) {
+  return logs.rows(rows, Eigen::placeholders::lastN(logs.spec.action_size()));
+}
+
+// The logged actions, less those of `policy`.
+Matrix errors_at(Policy& policy, const Dataset& logs, const std::vector<std::int64_t>& rows) {
+  const int window = policy.window();
+  History history(logs.spec, static_cast<int>(rows.size()), window);
   for (int i = 0; i < history.lanes(); ++i)
     std::ranges::copy(logs.window(rows[i], window), history.rewrite(i, window).begin());
-  const Matrix logged = logs.rows(rows, Eigen::placeholders::lastN(problem.spec.action_size()));
-  values.resizeLike(logged);
-  clone.act(history, values);
-  values = logged - values;
+  Matrix own(history.lanes(), logs.spec.action_size());
+  policy.act(history, own);
+  return actions_at(logs, rows) - own;
+}
+
+[[noreturn]] void refuse_export() {
+  throw Error("an imitation of the logs is random, and cannot be exported");
+}
+
+}  // namespace
+
+Imitation::Errors::Errors(Policy& clone, const Problem& problem) : actions(problem.spec.actions) {
+  constexpr int kRounds = 20;
+  std::vector<std::int64_t> rows = anchors(problem.training, clone.window(), 1);
+  Rng(0).shuffle(std::span(rows));
+  rows.resize(std::min(std::ssize(rows), kMostRows));
+  const Matrix logged = actions_at(*problem.logs, rows);
+  values = errors_at(clone, *problem.logs, rows);
 
   const std::vector<float> reach = ActionScale(problem.spec).reach;
   const Eigen::RowVectorXf scale = Eigen::RowVectorXf::Map(reach.data(), std::ssize(reach));
@@ -48,8 +64,33 @@ void Imitation::act(const History& history, Rows actions) {
   }
 }
 
-graph::Value Imitation::describe(graph::Value /*rows*/) const {
-  throw Error("an imitation of the logs is random, and cannot be exported");
+graph::Value Imitation::describe(graph::Value /*rows*/) const { refuse_export(); }
+
+std::shared_ptr<const Matrix> Retested::additions(Policy& law, const Problem& problem) {
+  constexpr std::int64_t kStretches = 16;
+  const Anchors all(problem.training, law.window(), 1);
+  const std::int64_t length = std::min(all.size(), kMostRows) / kStretches;
+  std::vector<std::int64_t> rows;
+  rows.reserve(kStretches * length);
+  for (std::int64_t i = 0; i < kStretches * length; ++i)
+    rows.push_back(all[i / length * all.size() / kStretches + i % length]);
+  return std::make_shared<const Matrix>(rows.empty()
+                                            ? Matrix::Zero(1, problem.spec.action_size()).eval()
+                                            : errors_at(law, *problem.logs, rows));
 }
+
+void Retested::act(const History& history, Rows actions) {
+  law_->act(history, actions);
+  while (std::ssize(places_) < actions.rows()) places_.push_back(rng_.index(additions_->rows()));
+  for (int lane = 0; lane < actions.rows(); ++lane) {
+    const std::int64_t row = places_[lane]++ % additions_->rows();
+    for (int j = 0; j < actions.cols(); ++j) {
+      actions(lane, j) = static_cast<float>(std::clamp<double>(
+          actions(lane, j) + (*additions_)(row, j), actions_[j].low, actions_[j].high));
+    }
+  }
+}
+
+graph::Value Retested::describe(graph::Value /*rows*/) const { refuse_export(); }
 
 }  // namespace inlier

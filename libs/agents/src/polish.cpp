@@ -1,7 +1,5 @@
 #include "inlier/agents/polish.hpp"
 
-#include <array>
-
 #include "inlier/train/experience.hpp"
 
 namespace inlier {
@@ -53,29 +51,14 @@ Polish::Polish(const Options& options, const Problem& problem, const nn::PolicyW
   }
 }
 
-// A half takes milliseconds, so starting a thread for each would show.
-void Polish::in_both_halves(const std::function<void(int half)>& task) {
-  std::array<std::exception_ptr, 2> failures;
-  pair_.parts();
-  pair_.run(2, [&](int half) {
-    try {
-      task(half);
-    } catch (...) {
-      failures[half] = std::current_exception();
-    }
-  });
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
-}
-
 void Polish::step(Metrics& /*metrics*/) {
   const auto plant_of = [&](int half) -> const SmoothPlant& {
     const std::vector<SmoothPlant>& plants = halves_[half].plants;
     return plants[(updates_ + half) % std::ssize(plants)];
   };
+  pair_.parts();
   // Two members meet the same starts and noise, so that their disagreement can count as a cost.
-  in_both_halves([&](int half) {
+  pair_.run(2, [&](int half) {
     halves_[half].unroll.forward(plant_of(half), *options_.steps, rng_.fork("rollouts", updates_));
   });
   const Vector worse =
@@ -86,7 +69,7 @@ void Polish::step(Metrics& /*metrics*/) {
     pull =
         std::min(kPull * std::pow(departure / std::pow(anchor_->departure, 2), 2), kStrongestPull);
   }
-  in_both_halves([&](int half) {
+  pair_.run(2, [&](int half) {
     const Vector emphasis = Vector::Ones(kLanesInAHalf) + (half == 0 ? 1.0F : -1.0F) * worse;
     halves_[half].unroll.backward(plant_of(half), pull, emphasis);
   });

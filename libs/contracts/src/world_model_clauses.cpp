@@ -46,7 +46,7 @@ class Bench {
   }
 
   [[nodiscard]] History held_out(int window) const {
-    const std::vector<std::int64_t> rows = thinned(anchors(parts.test, window, 1), kLanes);
+    const std::vector<std::int64_t> rows = thinned(Anchors(parts.test, window, 1), kLanes);
     require(rows.size() == kLanes, "its window of {} rows is longer than the episodes", window);
     History history(logs.spec, kLanes, window);
     for (int lane = 0; lane < kLanes; ++lane)

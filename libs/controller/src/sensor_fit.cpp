@@ -123,11 +123,11 @@ struct Response {
   void try_stretches(const Dataset& logs, int steps) {
     constexpr double kLeastForAWeight = 5;
     constexpr double kRidge = 1e-4;
-    std::vector<std::int64_t> starts = anchors(whole(logs), 1, steps);
-    const double independent = static_cast<double>(starts.size()) / steps;
+    const Anchors all(whole(logs), 1, steps);
+    const double independent = static_cast<double>(all.size()) / steps;
     const auto size = static_cast<double>(weights.rows());
-    if (starts.empty() || (steps > 1 && independent < kLeastForAWeight * size)) return;
-    starts = thinned(std::move(starts), kMostWindows);
+    if (all.empty() || (steps > 1 && independent < kLeastForAWeight * size)) return;
+    const std::vector<std::int64_t> starts = thinned(all, kMostWindows);
     Eigen::MatrixXd inputs = Eigen::MatrixXd::Ones(std::ssize(starts), weights.rows());
     Eigen::MatrixXd changes = Eigen::MatrixXd::Zero(inputs.rows(), std::ssize(explained));
     Matrix encoded(steps, encoder.size());

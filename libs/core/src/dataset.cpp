@@ -90,23 +90,6 @@ Split split(const Dataset& data, Rng rng) {
   return few ? split_by_time(episodes, rows) : split_by_episode(std::move(episodes), rows, rng);
 }
 
-std::vector<std::int64_t> anchors(const Part& part, int window, int ahead) {
-  std::vector<std::int64_t> rows;
-  for (const Stretch& stretch : part) {
-    const std::int64_t first = std::max(stretch.begin, stretch.first + window - 1);
-    for (std::int64_t row = first; row + ahead < stretch.end; ++row) rows.push_back(row);
-  }
-  return rows;
-}
-
-std::vector<std::int64_t> thinned(std::vector<std::int64_t> rows, std::int64_t count) {
-  const std::int64_t size = std::ssize(rows);
-  if (size <= count) return rows;
-  for (std::int64_t i = 0; i < count; ++i) rows[i] = rows[(2 * i + 1) * size / (2 * count)];
-  rows.resize(count);
-  return rows;
-}
-
 std::pair<Dataset, Part> excerpt(const Dataset& data, const Part& part, int window,
                                  std::int64_t most) {
   Dataset copy{.spec = data.spec, .interval = data.interval};
@@ -148,17 +131,20 @@ void Dataset::checkpoint(Checkpoint& keep) {
 }
 
 Spec standardised_on(const Dataset& data, const Part& part) {
-  const std::vector<std::int64_t> rows = anchors(part, 1, 0);
+  const Anchors rows(part, 1, 0);
   if (rows.empty()) return data.spec;
   // Sums about the first row stay exact where a column's offset dwarfs its spread.
-  const Eigen::ArrayXd origin = data.rows.row(rows.front()).transpose().cast<double>();
+  const Eigen::ArrayXd origin = data.rows.row(rows[0]).transpose().cast<double>();
   Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(origin.size());
   Eigen::ArrayXd squares = sum;
-  Eigen::ArrayXd centred = sum;
-  for (const std::int64_t row : rows) {
-    centred = data.rows.row(row).transpose().cast<double>().array() - origin;
-    sum += centred;
-    squares += centred.square();
+  for (const Stretch& stretch : part) {
+    for (std::int64_t row = stretch.begin; row < stretch.end; ++row) {
+      for (Eigen::Index column = 0; column < origin.size(); ++column) {
+        const double centred = data.rows(row, column) - origin[column];
+        sum[column] += centred;
+        squares[column] += centred * centred;
+      }
+    }
   }
   Spec spec = data.spec;
   const auto count = static_cast<double>(rows.size());

@@ -66,7 +66,7 @@ float Features::TrackingError::in(std::span<const float> row) const {
 
 Features::Features(const Spec& spec, const Dataset& data, const Part& part, int window)
     : Features(spec, window) {
-  const std::vector<std::int64_t> rows = thinned(anchors(part, window, 0), 4096);
+  const std::vector<std::int64_t> rows = thinned(Anchors(part, window, 0), 4096);
   std::vector<double> squares(size());
   std::vector<float> values(size());
   for (const std::int64_t row : rows) {

@@ -185,8 +185,8 @@ void keep_stored_actions(const std::vector<Table>& tables, Reading& reading) {
       Wanted& wanted = reading.wanted[index];
       if (wanted.use != Use::action) continue;
       for (const Sample& sample : series) {
-        if (sample.usable() && std::ssize(wanted.stored) < kMostValues)
-          wanted.stored.push_back(sample.value - wanted.options.offset);
+        if (std::ssize(wanted.stored) == kMostValues) break;
+        if (sample.usable()) wanted.stored.push_back(sample.value - wanted.options.offset);
       }
     }
   }
@@ -199,7 +199,7 @@ Variable actuator_of(Variable logged, int column, Reading& reading) {
   if (reading.purpose == Purpose::replay) return logged;
   const Dataset& data = reading.logs.data;
   Values values;
-  for (const std::int64_t row : thinned(anchors(whole(data), 1, 1), kMostValues))
+  for (const std::int64_t row : thinned(Anchors(whole(data), 1, 1), kMostValues))
     values.push_back(data.rows(row, column));
 
   std::optional<Variable> discrete;

@@ -25,14 +25,14 @@ std::vector<Fault> faults_of(const Grid& grid, const Reading& reading, bool for_
 }
 
 // The rows to keep. Their episodes become the logs' own.
-std::vector<std::int64_t> cut_into_episodes(const Grid& grid, Reading& reading) {
+Bulk<std::int32_t> cut_into_episodes(const Grid& grid, Reading& reading) {
   constexpr std::array kCuts = {"gap", "short_step", "step_back",
                                 "reset"};  // In the order of Link.
   const std::vector<Fault> of_state = faults_of(grid, reading, false);
   const std::vector<Fault> of_step = faults_of(grid, reading, true);
   Logs& logs = reading.logs;
   std::vector<Episode>& episodes = logs.data.episodes;
-  std::vector<std::int64_t> kept;
+  Bulk<std::int32_t> kept;
   kept.reserve(grid.rows());
   bool open = false;  // Whether the last kept row can lead to another.
   for (std::int64_t row = 0; row < grid.rows(); ++row) {
@@ -51,7 +51,7 @@ std::vector<std::int64_t> cut_into_episodes(const Grid& grid, Reading& reading) 
     if (!continues) episodes.push_back({index, index});
     episodes.back().end = index + 1;
     episodes.back().terminated = grid.terminal[row];
-    kept.push_back(row);
+    kept.push_back(static_cast<std::int32_t>(row));
     open = of_step[row] == Fault::none;
   }
   return kept;
@@ -85,7 +85,7 @@ class Moments {
 };
 
 // Copies the kept rows into `data`, and returns each variable's float64 statistics.
-std::vector<Variable> copy_rows(const Grid& grid, const std::vector<std::int64_t>& kept,
+std::vector<Variable> copy_rows(const Grid& grid, const Bulk<std::int32_t>& kept,
                                 const std::vector<Wanted>& wanted, Dataset& data) {
   const auto width = std::ranges::count_if(wanted, &Wanted::is_variable);
   const auto observations = std::ranges::count(wanted, Use::observation, &Wanted::use);
@@ -138,7 +138,7 @@ std::vector<Variable> copy_rows(const Grid& grid, const std::vector<std::int64_t
 void assemble(const Grid& grid, Reading& reading) {
   Logs& logs = reading.logs;
   Dataset& data = logs.data;
-  const std::vector<std::int64_t> kept = cut_into_episodes(grid, reading);
+  const Bulk<std::int32_t> kept = cut_into_episodes(grid, reading);
   if (kept.size() == data.episodes.size())
     refuse_without_transitions(reading.files.begin()->second, logs);
   require_within("data.files", std::ssize(data.episodes), "episodes", kMostEpisodes);

@@ -14,7 +14,7 @@ constexpr double kLeastEpochSeconds = 1e8;
 
 // Seconds on the wall clock, since some Monday's midnight.
 std::vector<double> wall_times(const Grid& grid, Reading& reading) {
-  std::vector<double> times = grid.time;
+  std::vector<double> times(grid.time.begin(), grid.time.end());
   const bool has_dates = grid.basis >= Basis::local;
   const bool is_epoch = !has_dates && times.front() > kLeastEpochSeconds;
   if (!has_dates && !is_epoch) {

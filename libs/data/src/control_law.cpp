@@ -101,7 +101,7 @@ Eigen::VectorXd subsample(std::vector<std::int64_t>& rows, std::int64_t count, c
     (moves[i] > ranked[count / 4] ? largest : rest).push_back(rows[i]);
   }
   const auto stood_for = static_cast<double>(rest.size());
-  rows = thinned(std::move(rest), count - std::ssize(largest));
+  rows = thinned(rest, count - std::ssize(largest));
   Eigen::VectorXd weights = Eigen::VectorXd::Ones(count);
   weights.head(std::ssize(rows)).setConstant(stood_for / static_cast<double>(rows.size()));
   rows.insert(rows.end(), largest.begin(), largest.end());

@@ -29,7 +29,7 @@ void append_episode(Cells& cells, const Source& source, std::span<const Request>
   cells.flaws.resize(first + rows);
   const auto named = std::ssize(source.header) - 2;
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    std::vector<double>& column = cells.columns[i].values;
+    Bulk<double>& column = cells.columns[i].values;
     if (requests[i].column < named) {
       const std::vector<double> more = values(requests[i].column);
       column.insert(column.end(), more.begin(), more.end());

@@ -99,7 +99,8 @@ class Gridder {
       leads_.push_back(&table);
       instants_.push_back(each_scan(table, lead, cadence));
       const Table& rows = instants_.back().table;
-      scans.push_back({rows.file, {}, rows.time, rows.episode, rows.terminal, rows.flaws});
+      if (rows.timed && !reading.options.interval)
+        scans.push_back({rows.file, {}, rows.time, rows.episode, rows.terminal, rows.flaws});
     }
     interval_ = reading.options.interval;
     if (!interval_ && leads_.front()->timed) {
@@ -244,13 +245,14 @@ Link link_by(double intervals) {
 
 // Appends the rows of `table` that have a place of their own in time.
 void append(Grid& grid, Table table, Logs& logs) {
-  std::vector<std::int64_t> kept;
-  kept.reserve(table.rows());
+  std::vector<bool> is_kept(table.rows());
+  const std::int64_t rows_before = grid.rows();
+  std::int64_t last = -1;
   bool lost = false;  // A row was dropped since the last that was kept.
   for (std::int64_t row = 0; row < table.rows(); ++row) {
-    const bool follows = !kept.empty() && table.same_episode(kept.back(), row);
-    const double step = follows ? table.time[row] - table.time[kept.back()] : NAN;
-    const auto lacks = [&](const std::vector<double>& column) {
+    const bool follows = last >= 0 && table.same_episode(last, row);
+    const double step = follows ? table.time[row] - table.time[last] : NAN;
+    const auto lacks = [&](const Bulk<double>& column) {
       return !column.empty() && std::isnan(column[row]);
     };
     const char* const reason = lacks(table.time) ? reason_without_time(table.flaws[row])
@@ -258,7 +260,7 @@ void append(Grid& grid, Table table, Logs& logs) {
                                    ? reason_for(Fault::absent)
                                : step == 0 ? "repeated_time"
                                            : nullptr;
-    if (step == 0 && table.same_values(kept.back(), row)) {
+    if (step == 0 && table.same_values(last, row)) {
       ++logs.dropped["duplicate"];
     } else if (reason != nullptr) {
       ++logs.dropped[reason];
@@ -269,11 +271,17 @@ void append(Grid& grid, Table table, Logs& logs) {
                            : table.timed ? link_by(step / logs.data.interval)
                                          : Link::follows);
       grid.terminal.push_back(table.is_terminal(row));
-      kept.push_back(row);
+      is_kept[last = row] = true;
       lost = false;
     }
   }
-  if (std::ssize(kept) < table.rows()) table.take(kept);
+  if (grid.rows() - rows_before < table.rows()) {
+    std::vector<std::int64_t> kept;
+    for (std::int64_t row = 0; row < table.rows(); ++row) {
+      if (is_kept[row]) kept.push_back(row);
+    }
+    table.take(kept);
+  }
   if (table.timed) grid.time.insert(grid.time.end(), table.time.begin(), table.time.end());
   for (auto& [index, series] : table.series) {
     Series& column = grid.columns[index];

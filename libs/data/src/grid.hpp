@@ -16,7 +16,7 @@ constexpr const char* kExcluded = "where";
 /// All wanted series at common instants, with the rows of all files end to end.
 struct Grid {
   std::vector<Series> columns;
-  std::vector<double> time;  ///< Empty where the logs have none.
+  Bulk<double> time;  ///< Empty where the logs have none.
   Basis basis = Basis::number;
   std::vector<Link> links;
   std::vector<bool> terminal;

@@ -94,7 +94,7 @@ class Track {
   }
 
   Holding holding_;
-  std::vector<double> times_;
+  Bulk<double> times_;
   Series samples_;
   Sample nothing_;
 };
@@ -131,7 +131,7 @@ Table merged(std::span<Table* const> tables, int index) {
 Series held_at(const Instants& instants, const Table& table, bool leads, int index,
                const Wanted& wanted, const Cadence& cadence) {
   const Series& series = table.series.at(index);
-  const std::vector<double>& times = instants.table.time;
+  const Bulk<double>& times = instants.table.time;
   const Holding holding = holding_of(cadence, wanted, instants.step, !table.joined);
   const double jitter =
       kJitter * std::min(instants.scan, cadence.scan > 0 ? cadence.scan : HUGE_VAL);

@@ -18,8 +18,8 @@ struct Instants {
     std::int64_t last;
   };
 
-  Table table;                       ///< It has no series yet.
-  std::vector<std::int32_t> logged;  ///< The leading table's row at each instant, or -1.
+  Table table;                ///< It has no series yet.
+  Bulk<std::int32_t> logged;  ///< The leading table's row at each instant, or -1.
   /// Whether samples are taken at that instant give or take their jitter, and not anywhere between.
   std::vector<bool> scanned;
   std::vector<Run> runs;

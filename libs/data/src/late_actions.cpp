@@ -30,7 +30,7 @@ bool is_logged_late(const Dataset& data, const std::vector<Profile>& profiles, i
   std::erase_if(rows, [&](std::int64_t row) {
     return move_at(row, action_column) == 0 || move_at(row - 1, action_column) != 0;
   });
-  rows = thinned(std::move(rows), kEnoughMoves);
+  rows = thinned(rows, kEnoughMoves);
   if (std::ssize(rows) < kMovesToJudge) return false;
 
   bool early = false;

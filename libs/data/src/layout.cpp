@@ -247,7 +247,7 @@ class Finder {
 };
 
 // 192 is good in OPC's codes. Vendors disagree on the others, so the usual one is taken as good.
-std::function<bool(double)> bad_codes(const std::vector<double>& codes, bool certain) {
+std::function<bool(double)> bad_codes(const Bulk<double>& codes, bool certain) {
   constexpr std::size_t kMostCodes = 32;
   std::map<double, std::int64_t> counts;
   for (const double code : codes) {

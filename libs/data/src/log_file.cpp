@@ -145,10 +145,10 @@ class FileReader {
 
   Series series_in(int index, int at) {
     const Column& cells = column(at, Kind::number);
-    Series series(cells_.flaws.size());
-    for (std::int32_t row = 0; row < std::ssize(series); ++row) {
-      series[row] = sample_in(cells, row, first_ + row);
-    }
+    Series series;
+    series.reserve(cells_.flaws.size());
+    for (std::int32_t row = 0; row < std::ssize(cells_.flaws); ++row)
+      series.push_back(sample_in(cells, row, first_ + row));
     if (source_.levels.contains(at)) reading_.wanted[index].levels = source_.levels.at(at);
     if (source_.episodic) {
       // These formats have no action or reward in an episode's last row, by design.
@@ -251,9 +251,9 @@ class FileReader {
   std::vector<Table> split_by_tag(Table whole, const Found& found, std::size_t tag_count) {
     const Column& tags = column(*layout_.tag, Kind::name);
     const Column& values = column(*layout_.value, Kind::number);
-    const std::vector<double> times = std::move(whole.time);
-    const std::vector<double> episodes = std::move(whole.episode);
-    const std::vector<double> terminals = std::move(whole.terminal);
+    const Bulk<double> times = std::move(whole.time);
+    const Bulk<double> episodes = std::move(whole.episode);
+    const Bulk<double> terminals = std::move(whole.terminal);
     std::vector<std::vector<int>> users(tag_count);
     for (const auto& [index, tag] : found) users[tag].push_back(index);
     std::vector<std::int64_t> counts(tag_count);

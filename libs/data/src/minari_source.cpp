@@ -42,7 +42,8 @@ void read_episode(const Source& part, const Source& source, std::span<const Requ
   const std::int64_t rows = std::ssize(read.flaws);
   const bool terminated = rows > 1 && read.columns[0].values[rows - 2] != 0;
   append_episode(cells, source, requests, rows, terminated, [&](int column) {
-    std::vector<double> values = read.columns[places[column]].values;
+    const Bulk<double>& stored = read.columns[places[column]].values;
+    std::vector<double> values(stored.begin(), stored.end());
     if (!source.header[column].starts_with("observations")) values.pop_back();
     return values;
   });

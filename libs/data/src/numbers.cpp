@@ -44,8 +44,8 @@ std::optional<Number> parse_with(std::string text, char decimal) {
     if (text.find('.') != kNowhere) return std::nullopt;
     std::ranges::replace(text, ',', '.');
   }
-  const std::optional<double> value = parse_plain(text);
-  return value ? std::optional(Number{*value, mark}) : std::nullopt;
+  double value = 0;
+  return parse_plain(text, value) ? std::optional(Number{value, mark}) : std::nullopt;
 }
 
 // Full-width digits, letters and signs, U+FF01 to U+FF5E, as ASCII.
@@ -96,8 +96,8 @@ std::optional<Number> parse_spelled(std::string_view cell) {
 std::optional<Number> parse_number(std::string_view cell) {
   constexpr std::size_t kLongest = 400;
   if (cell.empty() || cell.size() > kLongest) return std::nullopt;
-  if (const std::optional<double> value = parse_plain(cell)) {
-    return Number{*value, mark_of(cell.substr(cell.front() == '-' ? 1 : 0), '.')};
+  if (double value = 0; parse_plain(cell, value)) {
+    return Number{value, mark_of(cell.substr(cell.front() == '-' ? 1 : 0), '.')};
   }
   return is_letter(cell.front()) ? std::nullopt : parse_spelled(cell);
 }

@@ -35,13 +35,11 @@ std::optional<double> conversion(std::string_view from, std::string_view to);
 /// One of a pair of opposites, such as true and false or running and stopped, in any case.
 std::optional<bool> parse_truth(std::string_view cell);
 
-/// A number as C writes it.
-inline std::optional<double> parse_plain(std::string_view text) {
-  double value = 0;
+/// Whether `text` is a number as C writes it.
+inline bool parse_plain(std::string_view text, double& value) {
   const char* const first = std::to_address(text.begin());
   const auto [end, error] = std::from_chars(first, first + text.size(), value);
-  if (error != std::errc() || end != first + text.size()) return std::nullopt;
-  return value;
+  return error == std::errc() && end == first + text.size();
 }
 
 }  // namespace inlier::data

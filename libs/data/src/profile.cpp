@@ -62,7 +62,7 @@ std::vector<Profile> profile_columns(const Dataset& data) {
       }
     }
   }
-  const std::vector<std::int64_t> rows = thinned(anchors(all, 1, 0), kSampledRows);
+  const std::vector<std::int64_t> rows = thinned(Anchors(all, 1, 0), kSampledRows);
   const Matrix sample = data.rows(rows, Eigen::placeholders::all);
   for (int column = 0; column < spec.width(); ++column) {
     Profile& profile = profiles[column];

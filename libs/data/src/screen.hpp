@@ -21,6 +21,8 @@ bool within_bounds(double value, const VariableOptions& action);
 
 /// How a series moves, in the respects that mark a counter.
 struct Growth {
+  static constexpr std::int64_t kRisesToAFall = 20;
+
   std::int64_t rises = 0;
   std::int64_t falls = 0;
   bool falls_to_start = true;  ///< Every fall is to near its least value.
@@ -28,10 +30,12 @@ struct Growth {
   bool steady = false;  ///< It nearly always rises by the same amount, as a row's number does.
 
   [[nodiscard]] bool counts(std::int64_t least_rises) const {
-    return rises >= least_rises && falls_to_start && 20 * falls <= rises && (steady || !restarts);
+    return rises >= least_rises && falls_to_start && kRisesToAFall * falls <= rises &&
+           (steady || !restarts);
   }
 };
 
+/// It stops early where the falls rule out a counter.
 Growth growth_of(std::span<const Table> tables, int index);
 
 }  // namespace inlier::data

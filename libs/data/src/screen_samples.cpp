@@ -6,6 +6,8 @@
 namespace inlier::data {
 namespace {
 
+constexpr std::int64_t kRollovers = 3;
+
 // All nines, as in -9999 or 999.9, or the end of an integer's or a float's range.
 bool looks_like_a_code(double value) {
   if (value > -99 && value < 999) return false;
@@ -60,7 +62,6 @@ void mark_invalid(std::span<Series* const> parts, std::pair<double, double> vali
 // observation to be sure.
 void refuse_counters(const std::vector<Table>& tables, Reading& reading) {
   constexpr std::int64_t kRisesToJudge = 200;
-  constexpr std::int64_t kRollovers = 3;
   std::vector<Growth> growths;
   bool ordinary = false;
   for (int index = 0; reading.wanted[index].use < Use::action; ++index) {
@@ -120,6 +121,8 @@ Growth growth_of(std::span<const Table> tables, int index) {
   double last_rise = NAN;
   std::int64_t steps = 0;
   std::int64_t equal_rises = 0;
+  std::int64_t rows = 0;
+  for (const Table& table : tables) rows += table.series.contains(index) ? table.rows() : 0;
   for (const Table& table : tables) {
     const auto series = table.series.find(index);
     if (series == table.series.end()) continue;
@@ -130,7 +133,7 @@ Growth growth_of(std::span<const Table> tables, int index) {
       high = std::max(high, value);
       ++steps;
       if (value < before) {
-        ++growth.falls;
+        if (++growth.falls > rows / Growth::kRisesToAFall + kRollovers) return growth;
         highest_landing = std::max(highest_landing, value);
         growth.restarts = growth.restarts || last < 0 || !table.same_episode(last, row);
       } else if (value > before) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "bulk.hpp"
 #include "inlier/core/error.hpp"
 #include "inlier/data/options.hpp"
 
@@ -44,7 +45,7 @@ struct ZoneRun {
 };
 
 struct Column {
-  std::vector<double> values;             ///< NaN where a cell holds no number.
+  Bulk<double> values;                    ///< NaN where a cell holds no number.
   std::vector<std::string> words = {""};  ///< The different texts, after the one for none.
   /// Each cell's place in `words`; it may end early. Beside a number, the text is its unit.
   std::vector<std::uint16_t> word;

@@ -132,7 +132,7 @@ std::optional<int> switching_column(const Dataset& data, const std::vector<Profi
     return data.rows(row, action_column) > action.low / 2 + action.high / 2;
   };
   std::array<Sequel, 2> sequels;
-  const auto rows = thinned(anchors(whole(data), 2, 1), kMostSwitchingRows);
+  const auto rows = thinned(Anchors(whole(data), 2, 1), kMostSwitchingRows);
   for (const std::int64_t row : rows) {
     Sequel& sequel = sequels.at(is_on(row - 1) ? 1 : 0);
     (is_on(row) == is_on(row - 1) ? sequel.stayed : sequel.switched).push_back(row);

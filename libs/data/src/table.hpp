@@ -57,9 +57,9 @@ struct Wanted {
 struct Table {
   std::string file;
   std::map<int, Series> series;  ///< By their place among the wanted.
-  std::vector<double> time;      ///< Seconds, or the row's number if not `timed`. NaN if unknown.
-  std::vector<double> episode;   ///< This and the next are empty where the file has none.
-  std::vector<double> terminal;
+  Bulk<double> time;             ///< Seconds, or the row's number if not `timed`. NaN if unknown.
+  Bulk<double> episode;          ///< This and the next are empty where the file has none.
+  Bulk<double> terminal;
   std::vector<Flaw> flaws;
   bool timed = true;
   bool simulated = false;  ///< It is in a format of RL's, whose values come from no sensor.

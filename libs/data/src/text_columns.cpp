@@ -32,14 +32,12 @@ void TextColumn::reserve(std::int64_t rows) {
   if (kind_ != Kind::name) column_.values.reserve(rows);
 }
 
-void TextColumn::add(std::string_view cell) {
-  cell = bare(cell);
+void TextColumn::add_spelled(std::string_view cell) {
   if (kind_ != Kind::name) {
     column_.values.push_back(read(cell));
   } else if (!cell.empty()) {
     add_word(cell);
   }
-  ++row_;
 }
 
 double TextColumn::read(std::string_view cell) {
@@ -48,10 +46,6 @@ double TextColumn::read(std::string_view cell) {
     if (cell == last_text_) return last_value_;
     last_text_ = cell;
     return last_value_ = label_of(cell);
-  }
-  // Once the decimal mark is known, a plain number has nothing else to tell.
-  if (kind_ == Kind::number && point_) {
-    if (const std::optional<double> plain = parse_plain(cell)) return *plain;
   }
   if (kind_ == Kind::time || kind_ == Kind::clock) return read_time(cell);
   if (const auto number = parse_number(cell)) return read_number(*number, cell);

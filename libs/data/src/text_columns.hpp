@@ -9,6 +9,7 @@
 
 #include "numbers.hpp"
 #include "source.hpp"
+#include "text.hpp"
 #include "times.hpp"
 
 namespace inlier::data {
@@ -20,7 +21,16 @@ class TextColumn {
   explicit TextColumn(Kind kind) : kind_(kind) {}
 
   void reserve(std::int64_t rows);
-  void add(std::string_view cell);
+  void add(std::string_view cell) {
+    // Once the decimal mark is known, a plain number has nothing else to tell.
+    double plain = 0;
+    if (kind_ == Kind::number && point_ && parse_plain(cell, plain)) {
+      column_.values.push_back(plain);
+    } else {
+      add_spelled(bare(cell));
+    }
+    ++row_;
+  }
 
   /// Whether some cell is certain to have this decimal mark.
   [[nodiscard]] bool shows(Mark mark) const { return mark == Mark::point ? point_ : comma_; }
@@ -39,6 +49,7 @@ class TextColumn {
     using is_transparent = void;
   };
 
+  void add_spelled(std::string_view cell);
   double read(std::string_view cell);
   double read_time(std::string_view cell);
   double read_number(const Number& number, std::string_view cell);

@@ -34,7 +34,7 @@ std::optional<Unit> time_unit_in(const std::string& header) {
 // Seconds since 1970 that fall between the years 2001 and 2096.
 bool is_unix_time(double seconds) { return seconds > 1e9 && seconds < 4e9; }
 
-Unit unit_by_size(const std::vector<double>& times) {
+Unit unit_by_size(const Bulk<double>& times) {
   std::vector<double> steps;
   double time = 0;
   for (std::size_t row = 1; row < times.size() && steps.size() < 1000; ++row) {
@@ -118,7 +118,7 @@ bool names_a_time(const std::string& header) {
          (words.starts({"time"}) && words.all().size() == 2 && time_unit_in(header));
 }
 
-Basis convert_to_seconds(std::vector<double>& times, const std::string& header,
+Basis convert_to_seconds(Bulk<double>& times, const std::string& header,
                          std::vector<std::string>& notes) {
   const Unit unit = time_unit_in(header).value_or(unit_by_size(times));
   if (unit.seconds != 1) {

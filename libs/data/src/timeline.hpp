@@ -20,7 +20,7 @@ constexpr double kRounding = 1e-4;
 bool names_a_time(const std::string& header);
 
 /// Scales numeric times by the unit in their header, or by the one that their size shows.
-Basis convert_to_seconds(std::vector<double>& times, const std::string& header,
+Basis convert_to_seconds(Bulk<double>& times, const std::string& header,
                          std::vector<std::string>& notes);
 
 /// Turns round a table that is sorted newest first.

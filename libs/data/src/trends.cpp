@@ -13,7 +13,7 @@ constexpr std::int64_t kBuckets = 1000;  // About one for each pixel.
 // The time since the start where it only goes forward, and otherwise the row.
 class Abscissa {
  public:
-  explicit Abscissa(const std::vector<double>& times) {
+  explicit Abscissa(const Bulk<double>& times) {
     if (times.empty() || !std::ranges::is_sorted(times)) return;
     times_ = &times;
     for (const auto& [name, seconds] :
@@ -32,7 +32,7 @@ class Abscissa {
   const char* unit = "rows";
 
  private:
-  const std::vector<double>* times_ = nullptr;
+  const Bulk<double>* times_ = nullptr;
   double seconds_ = 1;
 };
 

@@ -79,20 +79,26 @@ void settle_units(Census& census, std::span<const std::string> words, int index,
   }
 }
 
-void account_for_failures(std::span<Series* const> parts, std::span<const std::string> words,
-                          int index, const Place& place, Reading& reading) {
-  constexpr std::int64_t kFewFailures = 10;
+struct Tally {
   std::int64_t rows = 0;
   std::int64_t usable = 0;
   std::int64_t failed = 0;
-  std::string example;
-  for_each_sample(parts, [&](const Sample& sample) {
+  Sample first_failed;
+
+  void add(const Sample& sample) {
     ++rows;
     usable += sample.usable() ? 1 : 0;
-    if (sample.fault != Fault::failed || failed++ > 0) return;
-    const std::string text = sample.word == 0 ? "" : "'" + shown(words[sample.word]) + "' in ";
-    example = fmt::format(", such as {}row {}", text, sample.origin - place.first + 1);
-  });
+    if (sample.fault == Fault::failed && failed++ == 0) first_failed = sample;
+  }
+};
+
+void account_for_failures(const Tally& tally, std::span<const std::string> words, int index,
+                          const Place& place, Reading& reading) {
+  constexpr std::int64_t kFewFailures = 10;
+  const auto& [rows, usable, failed, sample] = tally;
+  const std::string text = sample.word == 0 ? "" : "'" + shown(words[sample.word]) + "' in ";
+  const std::string example =
+      failed == 0 ? "" : fmt::format(", such as {}row {}", text, sample.origin - place.first + 1);
   const std::string finding =
       fmt::format("{}: no number in {} of {}{}.", place.name, usable == 0 ? rows : failed,
                   counted(rows, "row"), example);
@@ -106,34 +112,30 @@ void account_for_failures(std::span<Series* const> parts, std::span<const std::s
 
 }  // namespace
 
-Sample sample_in(const Column& column, std::int64_t row, std::int32_t origin) {
-  const double value = column.values[row];
-  return {value, origin, std::isnan(value) ? Fault::absent : Fault::none, false,
-          column.word_at(row)};
-}
-
 void settle_words(std::span<Series* const> parts, std::span<const std::string> words, int index,
                   const Place& place, Reading& reading) {
   const Wanted& wanted = reading.wanted[index];
-  Census census = census_of(parts);
+  Census census = words.size() > 1 ? census_of(parts) : Census();
   for (auto& [word, meaning] : census.words) {
     meaning = meaning_of(words[word], wanted, census.measured);
   }
   settle_units(census, words, index, place, reading);
-  for_each_sample(parts, [&](Sample& sample) {
-    if (sample.word != 0 && std::isnan(sample.value)) {
-      const Sample& meaning = census.words.at(sample.word);
-      sample.value = meaning.value;
-      sample.fault = meaning.fault;
-    } else if (sample.word != 0) {
-      sample.value *= census.units.at(sample.word);
-    }
-    const bool fits =
-        std::abs(sample.value - wanted.options.offset) <= std::numeric_limits<float>::max();
-    if (sample.usable() ? !fits : !place.sparse)
-      sample = {NAN, sample.origin, Fault::failed, false, sample.word};
-  });
-  account_for_failures(parts, words, index, place, reading);
+  Tally tally;
+  for_each_sample(
+      parts, [&, offset = wanted.options.offset, sparse = place.sparse](Sample& sample) {
+        if (sample.word != 0 && std::isnan(sample.value)) {
+          const Sample& meaning = census.words.at(sample.word);
+          sample.value = meaning.value;
+          sample.fault = meaning.fault;
+        } else if (sample.word != 0) {
+          sample.value *= census.units.at(sample.word);
+        }
+        const bool fits = std::abs(sample.value - offset) <= std::numeric_limits<float>::max();
+        if (sample.usable() ? !fits : !sparse)
+          sample = {NAN, sample.origin, Fault::failed, false, sample.word};
+        tally.add(sample);
+      });
+  account_for_failures(tally, words, index, place, reading);
 }
 
 }  // namespace inlier::data

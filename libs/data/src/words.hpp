@@ -8,7 +8,11 @@
 namespace inlier::data {
 
 /// The sample in one cell of `column`, with its text still to be settled.
-Sample sample_in(const Column& column, std::int64_t row, std::int32_t origin);
+inline Sample sample_in(const Column& column, std::int64_t row, std::int32_t origin) {
+  const double value = column.values[row];
+  return {value, origin, std::isnan(value) ? Fault::absent : Fault::none, false,
+          column.word_at(row)};
+}
 
 /// Where one series was read from.
 struct Place {

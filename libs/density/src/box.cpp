@@ -29,6 +29,13 @@ void Box::fit(const Dataset& data, const Part& part, const Whitening& whitening)
 
 Standing Box::joined_to(Standing standing, std::span<const float> state) const {
   constexpr double kDeepest = 1e15;
+  const auto mapped = [&](const float* values) {
+    return Eigen::ArrayXf::Map(values, std::ssize(low_));
+  };
+  const auto values = mapped(state.data());
+  if (!is_fitted() ||
+      (values - mapped(high_.data())).max(mapped(low_.data()) - values).maxCoeff() <= 0)
+    return standing;
   double squares = 0;
   for (std::size_t j = 0; j < low_.size(); ++j) {
     const double value = state[j];

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "inlier/core/error.hpp"
 #include "inlier/density/mixture_fit.hpp"
 #include "inlier/density/mixture_graph.hpp"
+#include "wide_mixture.hpp"
 
 namespace inlier {
 namespace {
@@ -43,9 +45,20 @@ void GmmDensity::fit(ConstRows points, std::span<const double> periods, Rng& rng
   const auto affordable = kQueryBudget / std::max<Eigen::Index>(points.cols() * points.cols(), 1);
   const MixtureFit fit{.units = options_.units,
                        .max_units = std::clamp(static_cast<int>(affordable) / 8 * 8, 8, 64),
-                       .floor = options_.bandwidth};
+                       .floor = options_.bandwidth,
+                       .rounds = true};
   const Eigen::Index rows = std::min<Eigen::Index>(points.rows(), options_.max_rows);
   mixture_ = fit_mixture(sample(points, rows, rng), periods, fit, rng);
+  prepare_queries();
+}
+
+void GmmDensity::prepare_queries() {
+  wide_ = mixture_.dimensions() >= kWideColumns ? std::make_shared<WideMixture>(mixture_) : nullptr;
+}
+
+void GmmDensity::checkpoint(Checkpoint& keep) {
+  keep("mixture", mixture_);
+  if (keep.restoring()) prepare_queries();
 }
 
 void GmmDensity::log_density(ConstRows points, std::span<float> out) const {
@@ -53,6 +66,14 @@ void GmmDensity::log_density(ConstRows points, std::span<float> out) const {
 }
 
 void GmmDensity::log_density_up_to(ConstRows points, float enough, std::span<float> out) const {
+  if (wide_) {
+    if (points.cols() != mixture_.dimensions())
+      throw InputError("the mixture has {} columns, not {}.", mixture_.dimensions(), points.cols());
+    Matrix shares;
+    Eigen::ArrayXf::Map(out.data(), points.rows()) =
+        wide_->log_density(points, shares).max(kLeastLogDensity).cast<float>();
+    return;
+  }
   for (Eigen::Index row = 0; row < points.rows(); ++row) {
     out[row] = static_cast<float>(
         std::max(mixture_.log_density(row_span(points, row), enough), kLeastLogDensity));

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "inlier/core/error.hpp"
+#include "wide_mixture.hpp"
 
 namespace inlier {
 namespace {
@@ -66,9 +67,13 @@ Fitted fit_from(ConstRows points, std::span<const double> periods, const Eigen::
     mixture.add({.mean = points.row(centre).cast<double>(),
                  .covariance = Eigen::MatrixXd::Zero(points.cols(), points.cols())});
   }
-  double fitness = mixture.batch_step(points);
+  const auto batch_step = [&] {
+    return fit.rounds && points.cols() >= kWideColumns ? WideMixture::batch_step(mixture, points)
+                                                       : mixture.batch_step(points);
+  };
+  double fitness = batch_step();
   for (int step = 1; step < fit.max_steps; ++step) {
-    const double before = std::exchange(fitness, mixture.batch_step(points));
+    const double before = std::exchange(fitness, batch_step());
     if (step > 1 && fitness - before < fit.tolerance) break;
   }
   const auto rows = static_cast<double>(points.rows());

@@ -27,17 +27,12 @@ Archive marginal_weights(const Mixture& mixture, const std::string& name, int co
   std::vector<double> whitening;
   std::vector<double> log_peaks;
   for (int index = 0; index < mixture.size(); ++index) {
-    const Gaussian unit = mixture.unit(index);
-    const Eigen::MatrixXd lower = root(mixture, unit).topLeftCorner(columns, columns);
-    const Eigen::MatrixXd inverse =
-        lower.triangularView<Eigen::Lower>().solve(Eigen::MatrixXd::Identity(columns, columns));
+    const WhitenedUnit unit = whitened_unit(mixture, index, columns);
     for (int i = 0; i < columns; ++i) {
       means.push_back(unit.mean[i]);
-      for (int j = 0; j < columns; ++j) whitening.push_back(inverse(i, j));
+      for (int j = 0; j < columns; ++j) whitening.push_back(unit.whitening(i, j));
     }
-    log_peaks.push_back(std::log(unit.weight / mixture.total_weight()) -
-                        lower.diagonal().array().log().sum() -
-                        columns * std::log(2 * std::numbers::pi) / 2);
+    log_peaks.push_back(unit.log_peak);
   }
   const std::span<const double> periods = mixture.periods().first(columns);
   std::vector<double> frequencies;
@@ -76,6 +71,15 @@ Value whitened(Value point, const std::string& name, double farthest = kFarthest
 Value column_sums(Value x) { return matmul(x.graph().filled(1, 1, x.rows()), x); }
 
 }  // namespace
+
+WhitenedUnit whitened_unit(const Mixture& mixture, int index, int columns) {
+  const Gaussian unit = mixture.unit(index);
+  const Eigen::MatrixXd lower = root(mixture, unit).topLeftCorner(columns, columns);
+  return {unit.mean.head(columns),
+          lower.triangularView<Eigen::Lower>().solve(Eigen::MatrixXd::Identity(columns, columns)),
+          std::log(unit.weight / mixture.total_weight()) - lower.diagonal().array().log().sum() -
+              columns * std::log(2 * std::numbers::pi) / 2};
+}
 
 Archive log_density_weights(const Mixture& mixture, const std::string& name) {
   return marginal_weights(mixture, name, mixture.dimensions());

@@ -80,14 +80,15 @@ enum class Openings : std::uint8_t { as_they_come, stressed };
 
 Matrix draw_states(const Dataset& data, const Part& part, std::int64_t count, Openings openings,
                    Rng rng) {
-  std::vector<std::int64_t> rows = anchors(part, 1, 0);
+  const Anchors rows(part, 1, 0);
+  std::vector<std::int64_t> extra;
   if (openings == Openings::stressed)
-    std::ranges::copy(opening_rows(data, part, rows.size(), rng.fork("openings")),
-                      std::back_inserter(rows));
-  const std::vector<std::int64_t> drawn = draw(std::ssize(rows), count, rng);
+    extra = opening_rows(data, part, rows.size(), rng.fork("openings"));
+  const std::vector<std::int64_t> drawn = draw(rows.size() + std::ssize(extra), count, rng);
   Matrix states(std::ssize(drawn), data.spec.state_size());
   for (Eigen::Index i = 0; i < states.rows(); ++i) {
-    states.row(i) = data.rows.row(rows[drawn[i]]).head(states.cols());
+    const std::int64_t beyond = drawn[i] - rows.size();
+    states.row(i) = data.rows.row(beyond < 0 ? rows[drawn[i]] : extra[beyond]).head(states.cols());
   }
   return states;
 }
@@ -280,12 +281,7 @@ void Region::measure(ConstRows states, std::span<float> depth,
     }
     return;
   }
-  Eigen::RowVectorXd point = Eigen::RowVectorXd::Zero(std::ssize(columns()));
-  Matrix points(states.rows(), point.size());
-  for (Eigen::Index row = 0; row < states.rows(); ++row) {
-    outside[row] = state.whitening.place(row_span(states, row), row_span(point, 0)) ? 0 : 1;
-    points.row(row) = point.cast<float>();
-  }
+  const Matrix points = state.whitening.place(states, outside);
   constexpr double kBeyondRounding = 0.01;
   const double inside = state.log_threshold + state.margin * state.margin / 2 + kBeyondRounding;
   state.density->log_density_up_to(points, static_cast<float>(inside), depth.first(states.rows()));

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "inlier/core/statistics.hpp"
+#include "wide_mixture.hpp"
 
 namespace inlier {
 namespace {
@@ -14,6 +15,9 @@ constexpr double kTurn = 2 * std::numbers::pi;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr float kLargestAngle = 1e7F;     // Beyond it, floats lie a radian apart.
 constexpr double kNarrowAngle = 1.0 / 3;  // The circular deviation under which one is whitened.
+
+// Beyond this, the product with the matrix could overflow float32.
+constexpr double kFarthestOffset = 1e25;
 
 // A far outlier lies over kFenceSpans times the span of the other rows beyond either end of it.
 constexpr double kFenceTail = 0.01;
@@ -53,7 +57,7 @@ Whitening::Whitening(const Spec& spec, std::vector<int> columns)
   }
 }
 
-double Whitening::offset(std::span<const float> state, std::size_t axis) const {
+inline double Whitening::offset(std::span<const float> state, std::size_t axis) const {
   const double offset = state[columns_[axis]] - centre_[axis];
   return turns_[axis] > 0 ? wrap_angle(offset) : offset;
 }
@@ -132,13 +136,33 @@ Matrix Whitening::fit(ConstRows states, Rng rng) {
     }
   }
   matrix_ = covariance.llt().matrixU().solve(Eigen::MatrixXd::Identity(size, size));
+  rounded_ = matrix_.cast<float>();
   return (offsets * matrix_).cast<float>();
 }
 
-bool Whitening::place(std::span<const float> state, std::span<double> point) const {
+bool Whitening::is_usable(std::span<const float> state) const {
   for (std::size_t column = 0; column < limits_.size(); ++column) {
     if (!(std::abs(state[column]) <= limits_[column])) return false;
   }
+  return true;
+}
+
+Matrix Whitening::place(ConstRows states, std::span<std::uint8_t> unusable) const {
+  Matrix offsets = Matrix::Zero(states.rows(), std::ssize(columns_));
+  for (Eigen::Index row = 0; row < states.rows(); ++row) {
+    const std::span<const float> state = row_span(states, row);
+    unusable[row] = is_usable(state) ? 0 : 1;
+    for (Eigen::Index axis = 0; unusable[row] == 0 && axis < offsets.cols(); ++axis) {
+      offsets(row, axis) =
+          static_cast<float>(std::clamp(offset(state, axis), -kFarthestOffset, kFarthestOffset));
+    }
+  }
+  constexpr auto kMost = static_cast<float>(kFarthest);
+  return times_upper(offsets, rounded_).cwiseMax(-kMost).cwiseMin(kMost);
+}
+
+bool Whitening::place(std::span<const float> state, std::span<double> point) const {
+  if (!is_usable(state)) return false;
   const auto size = std::ssize(columns_);
   for (Eigen::Index axis = 0; axis < size; ++axis) point[axis] = offset(state, axis);
   // Last axis first: each needs only the offsets up to its own.
@@ -168,8 +192,6 @@ Archive Whitening::weights() const {
 
 std::pair<graph::Value, graph::Value> Whitening::describe(graph::Value state) {
   using graph::Value;
-  // Beyond this, the product with the matrix could overflow float32.
-  constexpr double kFarthestOffset = 1e25;
   graph::Graph& graph = state.graph();
   const Value usable = abs(state) <= graph.weight("region_limits");
   const Value seen = where(usable, state, 0.0).columns(graph.indices("region_columns"));
@@ -186,6 +208,7 @@ void Whitening::checkpoint(Checkpoint& keep) {
   keep("low_fences", low_fences_);
   keep("high_fences", high_fences_);
   keep("matrix", matrix_);
+  if (keep.restoring()) rounded_ = matrix_.cast<float>();
 }
 
 }  // namespace inlier

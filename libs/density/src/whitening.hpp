@@ -25,6 +25,8 @@ class Whitening {
 
   /// False for a state that is not finite, or whose angle is too large to have a direction.
   bool place(std::span<const float> state, std::span<double> point) const;
+  /// The same for many, in float32. `unusable` is 1 where that is false.
+  [[nodiscard]] Matrix place(ConstRows states, std::span<std::uint8_t> unusable) const;
   /// The points of the states that are no far outliers.
   [[nodiscard]] Matrix place_typical(ConstRows states) const;
 
@@ -39,6 +41,7 @@ class Whitening {
   [[nodiscard]] bool is_typical(std::span<const float> state) const;
 
  private:
+  [[nodiscard]] bool is_usable(std::span<const float> state) const;
   /// A state's distance from the centre along one axis, before whitening.
   [[nodiscard]] double offset(std::span<const float> state, std::size_t axis) const;
   /// The offsets of the states that lie within every fence.
@@ -52,6 +55,7 @@ class Whitening {
   std::vector<double> low_fences_;  ///< Offsets beyond these are far outliers.
   std::vector<double> high_fences_;
   Eigen::MatrixXd matrix_;  ///< point = offsets * matrix. Upper triangular.
+  Matrix rounded_;          ///< The same in float32.
 };
 
 }  // namespace inlier

@@ -35,7 +35,6 @@ void ActuatorFaults::draw(int lane, Rng& rng, Rows rows) {
   }
 }
 
-// The received row r holds the action of the sent row r + this, or of the first.
 int ActuatorFaults::sent_offset(int lane, int rows) const {
   return rows - received_.window() - delays_[lane];
 }

@@ -19,7 +19,14 @@ class ModelEnvironment final : public Environment {
         logged_rows_(lanes),
         chances_(lanes),
         spread_(lanes, model_.spec.observation_size()),
-        drawn_members_(lanes < std::ssize(model_.members) ? lanes : 0) {}
+        drawn_members_(lanes < std::ssize(model_.members) ? lanes : 0) {
+    for (const Variable& variable : model_.spec.observations) {
+      if (variable.angle) angles_.push_back(static_cast<int>(lowest_.size()));
+      const double slack = variable.angle ? HUGE_VAL : (variable.high - variable.low) / 4;
+      lowest_.push_back(static_cast<float>(variable.low - slack));
+      highest_.push_back(static_cast<float>(variable.high + slack));
+    }
+  }
 
   [[nodiscard]] const Spec& spec() const override { return model_.spec; }
   [[nodiscard]] int window() const override {
@@ -101,14 +108,11 @@ class ModelEnvironment final : public Environment {
   }
 
   void confine(std::span<float> next) const {
-    for (int j = 0; j < spec().observation_size(); ++j) {
-      const Variable& variable = spec().observations[j];
-      const double slack = (variable.high - variable.low) / 4;
-      next[j] =
-          static_cast<float>(variable.angle ? wrap_angle(next[j])
-                                            : std::clamp<double>(next[j], variable.low - slack,
-                                                                 variable.high + slack));
-    }
+    const auto n = std::ssize(lowest_);
+    auto values = Eigen::ArrayXf::Map(next.data(), n);
+    values = values.max(Eigen::ArrayXf::Map(lowest_.data(), n))
+                 .min(Eigen::ArrayXf::Map(highest_.data(), n));
+    for (const int j : angles_) next[j] = static_cast<float>(wrap_angle(next[j]));
   }
 
   LearnedPlant model_;
@@ -117,6 +121,9 @@ class ModelEnvironment final : public Environment {
   std::vector<std::int64_t> logged_rows_;
   std::vector<float> chances_;
   Matrix spread_;
+  std::vector<float> lowest_;  // This and the next by observation.
+  std::vector<float> highest_;
+  std::vector<int> angles_;
   std::vector<std::int64_t> drawn_members_;  // Empty where every member has a lane of its own.
 };
 
@@ -135,7 +142,7 @@ Start start_at(const Dataset& data, std::int64_t row, int reach, int length) {
 
 Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int window, int length,
                      int reach, bool from_rest) {
-  const auto rows = std::make_shared<const std::vector<std::int64_t>>(anchors(part, window, 1));
+  const auto rows = std::make_shared<const Anchors>(part, window, 1);
   if (rows->empty()) {
     throw InputError(
         "too few rows: no held-out episode is longer than the window of {} rows. Log "
@@ -145,14 +152,15 @@ Starts logged_starts(std::shared_ptr<const Dataset> data, const Part& part, int 
   std::vector<std::int64_t> openings;
   for (const Episode& episode : data->episodes) {
     const std::int64_t row = episode.begin + window - 1;
-    if (row < episode.end && std::ranges::binary_search(*rows, row))
+    if (row < episode.end && rows->contains(row))
       openings.push_back(from_rest ? episode.begin : row);
   }
   // A few episodes' openings must not crowd out everything else.
   const double opening_share = std::min(0.5, static_cast<double>(openings.size()) / 20);
   return [=, data = std::move(data)](Rng& rng) {
-    const auto& choices = rng.uniform() < opening_share ? openings : *rows;
-    const std::int64_t row = choices[rng.index(std::ssize(choices))];
+    const std::int64_t row = rng.uniform() < opening_share
+                                 ? openings[rng.index(std::ssize(openings))]
+                                 : rows->drawn(rng);
     Start start = start_at(*data, row, std::max(window, reach), length);
     if (rng.uniform() < 0.5) start.known = 1;
     if (start.rows.rows() >= window) return start;

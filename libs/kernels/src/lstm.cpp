@@ -152,8 +152,10 @@ void LstmPass::unroll_back(const float* parameters, ConstView d_outputs, Visit v
   const int batch = d_outputs.cols;
   const View d_hidden = d_hidden_.view().slice_rows(0, batch);
   multiply_transposed(d_outputs, lstm_.head.weights.in(parameters), d_hidden);
-  transpose(lstm_.gates.weights.in(parameters).slice_rows(lstm_.inputs, lstm_.units),
-            recurrent_transposed_.view());
+  if (window_ > 1) {
+    transpose(lstm_.gates.weights.in(parameters).slice_rows(lstm_.inputs, lstm_.units),
+              recurrent_transposed_.view());
+  }
   clear(d_cell_.view());
   for (int time = window_ - 1; time >= 0; --time) {
     Step& now = step(time);

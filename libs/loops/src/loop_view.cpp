@@ -67,7 +67,7 @@ LoopView::LoopView(const Dataset& data, const Spec& spec, int action, std::span<
   if (std::ssize(rows_) < kLeastBlocks * std::max(block, 4)) return;
   // With so little to go by, the rare steps of a plant that is run by hand could pass for a law.
   if (differenced && 2 * std::ssize(rows_) < free_rows) return;
-  rows_ = thinned(std::move(rows_), kMostRows);
+  rows_ = thinned(rows_, kMostRows);
   changes_ = through({1, -1}, 0, spec.width());
   integrals_ = through({0.5, 0.5}, 0, spec.state_size());
   moves_ = change(action);

@@ -41,7 +41,7 @@ Past::Past(const Dataset& data) : reach(reach_for(data)) {
   }
   const auto size = std::ssize(blocks) + 1;
   rows = thinned(
-      anchors(whole(data), reach + 1, reach),
+      Anchors(whole(data), reach + 1, reach),
       std::min<std::int64_t>(40'000, static_cast<std::int64_t>(kMostProducts) / (size * size)));
   if (size > kMostTerms || std::ssize(rows) < kRowsPerTerm * size) rows.clear();
   terms.setOnes(std::ssize(rows), size);

@@ -35,8 +35,8 @@ Judging::Judging(const Config& config, const PreparedLogs& logs, const FittedMod
       doubt_(models, logs.learnable, actions_in(logs.verdict)),
       clone_(contender(clone)) {
   const std::optional<graph::Graph> loops = logs.today.policy(problem.spec);
-  found_loops_ = loops.has_value();
   logged_ = loops ? Contender{contender(*loops).make, clone_.trace} : imitation();
+  if (loops) tested_loops_ = retested(logged_);
 }
 
 // Nothing unless it is a plain network of this problem's features.
@@ -86,10 +86,17 @@ Contender Judging::imitation() const {
   return {make, clone_.trace};
 }
 
+Contender Judging::retested(const Contender& loops) const {
+  return {[this, make = loops.make, additions = Retested::additions(*loops.make(), problem_)] {
+    return std::make_unique<Retested>(make(), additions, problem_.spec,
+                                      Rng(config_.seed).fork("imitation"));
+  }};
+}
+
 double Judging::departure_of(const graph::Graph& bold, const graph::Graph& clone) const {
   constexpr std::int64_t kRows = 1000;
   const Spec& spec = problem_.spec;
-  const std::vector<std::int64_t> rows = thinned(anchors(logs_.learnable, 1, 1), kRows);
+  const std::vector<std::int64_t> rows = thinned(Anchors(logs_.learnable, 1, 1), kRows);
   const auto actions_of = [&](Policy& policy) {
     History history(spec, static_cast<int>(rows.size()), policy.window());
     for (int lane = 0; lane < history.lanes(); ++lane) {
@@ -167,7 +174,7 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
   const Starts starts = GainTrial::hand_overs(models_, logs_.split.test, reach);
   const GainTrial with_logs(models_, doubt_, starts, kBatchesToJudge, logged_, threads);
   const Gain in_the_model = with_logs.gain_of(ours);
-  Gain over_logs = with_logs.over_logs(in_the_model);
+  Gain over_logs = with_logs.over_logs(in_the_model, tested_loops_);
   // An incumbent wrote the latest logs as a rule, so the clone's slopes stand in for its own.
   std::optional<GainTrial> with_rival;
   if (rival)
@@ -192,7 +199,7 @@ void Judging::judge(const std::shared_ptr<const Controller>& controller, const g
                   report.verdict);
   }
   // Logs that hold a test earn less than the loops do without it.
-  if (found_loops_ && in_the_model.mean < over_logs.mean)
+  if (tested_loops_ && in_the_model.mean < over_logs.mean)
     judge_against(Rival::todays_loops, in_the_model, report.verdict);
   candidates.judge(report.verdict);
   Json& score = writer.summary["score"] = result.json();

@@ -32,6 +32,7 @@ class Judging {
   [[nodiscard]] std::optional<nn::PolicyWeights> network_in(const graph::Graph& policy) const;
   [[nodiscard]] Contender contender(const graph::Graph& policy) const;
   [[nodiscard]] Contender imitation() const;
+  [[nodiscard]] Contender retested(const Contender& loops) const;
   [[nodiscard]] GainTrial validation_trial(const Contender& baseline) const;
   [[nodiscard]] double departure_of(const graph::Graph& bold, const graph::Graph& clone) const;
   void draw_in(graph::Graph& first_rung, const graph::Graph& clone) const;
@@ -43,8 +44,8 @@ class Judging {
   Features features_;
   ModelDoubt doubt_;
   Contender clone_;
-  bool found_loops_ = false;
   Contender logged_;  // The loops that were found in the logs, or else an imitation.
+  std::optional<Contender> tested_loops_;  // Those loops, with what the logs added to them.
 };
 
 }  // namespace inlier

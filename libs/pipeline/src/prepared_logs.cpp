@@ -16,7 +16,7 @@ constexpr std::int64_t kLeastWindows = 2;
 constexpr std::int64_t kLeastTrainingWindows = 16;
 
 void require_enough_rows(const Dataset& data, const Split& parts, int window) {
-  const auto windows = [&](const Part& part) { return std::ssize(anchors(part, window, 1)); };
+  const auto windows = [&](const Part& part) { return Anchors(part, window, 1).size(); };
   if (windows(parts.training) >= kLeastTrainingWindows &&
       windows(parts.validation) >= kLeastWindows && windows(parts.test) >= kLeastWindows) {
     return;

@@ -191,7 +191,7 @@ Shadow shadow(const std::filesystem::path& folder, const NewLogs& logs,
   const FittedModels models = load_models(config, folder).first;
 
   ShadowReport report{.logs = &data, .notes = read.notes};
-  report.rows = thinned(anchors(whole(data), 1, 1), kMostReplayed);
+  report.rows = thinned(Anchors(whole(data), 1, 1), kMostReplayed);
   report.actions = replay(controller, data, report.rows);
   std::vector<float> depth(data.rows.rows());
   report.outside.resize(depth.size());

@@ -23,11 +23,11 @@ int steps_past_dead_time(const FittedModels& models) {
 // makes them cheap.
 int polish_updates(const FittedModels& models, int steps) {
   constexpr double kMostWeightsVisited = 2e10;  // By one lane; about a minute.
-  constexpr int kWeightsForAColumn = 200;  // What the policy and the linear path cost, as weights.
   const Spec& spec = models.task.spec;
   const auto cost = static_cast<double>(models.members().front()->cost());
   const double visited =
-      steps * (cost > 0 ? cost : 1.0 * models.window() * kWeightsForAColumn * spec.present_width());
+      steps *
+      (cost > 0 ? cost : 1.0 * models.window() * Dynamics::kCostOfAValue * spec.present_width());
   const bool is_hard = !spec.setpoints.empty() || steps_past_dead_time(models) > 0;
   const double wanted = std::max(200 * (spec.present_width() - 1), is_hard ? 1500 : 0);
   return static_cast<int>(

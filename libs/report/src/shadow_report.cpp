@@ -53,12 +53,12 @@ std::vector<Figure> action_figures(const ShadowReport& shadow, const Timeline& t
 
 std::vector<Figure> state_figures(const ShadowReport& shadow, const Timeline& timeline) {
   const Spec& spec = shadow.logs->spec;
-  const std::vector<std::int64_t> rows = thinned(anchors(whole(*shadow.logs), 1, 0), kMostPoints);
+  const std::vector<std::int64_t> rows = thinned(Anchors(whole(*shadow.logs), 1, 0), kMostPoints);
   std::vector<std::int64_t> strays;
   for (std::int64_t row = 0; row < std::ssize(shadow.outside); ++row) {
     if (shadow.outside[row] != 0) strays.push_back(row);
   }
-  strays = thinned(std::move(strays), kMostPoints);
+  strays = thinned(strays, kMostPoints);
   std::vector<Figure> figures;
   for (int j = 0; j < std::min(spec.observation_size(), kMostColumns); ++j) {
     Chart chart = timeline.chart(spec.observations[j].angle ? Ticks::angle : Ticks::linear);

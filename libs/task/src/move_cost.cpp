@@ -29,7 +29,7 @@ double moved(const Spec& spec, std::span<const float> from, std::span<const floa
 }  // namespace
 
 bool actions_are_smooth(const Dataset& data, const Part& part) {
-  const std::vector<std::int64_t> rows = thinned(anchors(part, 1, 2), kMostRows);
+  const std::vector<std::int64_t> rows = thinned(Anchors(part, 1, 2), kMostRows);
   for (int column = data.spec.state_size(); !rows.empty() && column < data.spec.width(); ++column) {
     const Variable& action = data.spec.column(column);
     double square = 0;
@@ -43,7 +43,7 @@ bool actions_are_smooth(const Dataset& data, const Part& part) {
 
 double move_spans_for(const Dataset& data, const Part& part) {
   if (!actions_are_smooth(data, part)) return 0;
-  const std::vector<std::int64_t> rows = thinned(anchors(part, 1, 2), kMostRows);
+  const std::vector<std::int64_t> rows = thinned(Anchors(part, 1, 2), kMostRows);
   const auto action = [&](std::int64_t row) {
     return data.window(row, 1).last(data.spec.action_size());
   };

@@ -110,7 +110,7 @@ Dataset with_setpoints(const Dataset& logs, const std::vector<Variable>& setpoin
 std::vector<Target> find_targets(const std::string& reward, const Dataset& data, const Part& part) {
   const Spec& spec = data.spec;
   Expression formula(reward, reward_names(spec), "reward");
-  const Matrix rows = data.rows(thinned(anchors(part, 1, 0), kProbes), Eigen::placeholders::all);
+  const Matrix rows = data.rows(thinned(Anchors(part, 1, 0), kProbes), Eigen::placeholders::all);
   std::vector<Target> targets;
   for (int column = 0; column < spec.observation_size(); ++column) {
     const Variable& variable = spec.observations[column];

@@ -17,7 +17,7 @@ std::vector<Rollout> roll_out(Environment& environment, int lanes, Policy& polic
   std::vector<std::vector<float>> rows(lanes);
   std::vector<bool> running(lanes, true);
   const auto keep_newest_row = [&](int lane) {
-    if (paths == Paths::dropped) return;
+    if (paths != Paths::kept) return;
     rows[lane].insert(rows[lane].end(), history.row(lane).begin(), history.row(lane).end());
   };
   Outcome outcome(spec, lanes);
@@ -40,13 +40,14 @@ std::vector<Rollout> roll_out(Environment& environment, int lanes, Policy& polic
       ++rollout.steps;
       if (rollout.steps_outside == 1 && outcome.outside[lane] != 0)
         rollout.first_outside = rollout.steps;
-      if (paths == Paths::kept) rollout.rewards.push_back(outcome.reward[lane]);
+      if (paths != Paths::dropped) rollout.rewards.push_back(outcome.reward[lane]);
       if (outcome.end[lane] == End::no) continue;
       running[lane] = false;
       --left;
       keep_newest_row(lane);
       rollout.path = Eigen::Map<Matrix>(rows[lane].data(), std::ssize(rows[lane]) / spec.width(),
                                         spec.width());
+      rows[lane] = std::vector<float>();
     }
   }
   return rollouts;

@@ -73,9 +73,9 @@ Eigen::RowVectorXd error_ratios(const Drift& drift) {
 }  // namespace
 
 Drift::Drift(const FittedModels& models, const Dataset& logs)
-    : starts(thinned(anchors(whole(logs), models.window(), kSteps), kMostStarts)) {
+    : starts(thinned(Anchors(whole(logs), models.window(), kSteps), kMostStarts)) {
   const Spec& spec = models.logs->spec;
-  const auto rows = std::ssize(anchors(whole(logs), models.window(), kSteps));
+  const auto rows = Anchors(whole(logs), models.window(), kSteps).size();
   if (rows < 2 * kSteps) {
     starts.clear();
     return;

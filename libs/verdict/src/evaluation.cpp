@@ -34,14 +34,17 @@ std::vector<FunctionPolicy> constant_policies(const Spec& spec, Rng rng) {
 // Runs a policy from each of these starts, in one member, with the same noise every time.
 std::vector<Rollout> roll_from(const FittedModels& models,
                                const std::shared_ptr<const Dynamics>& member,
-                               const std::vector<Start>& starts, Policy& policy) {
+                               const std::vector<Start>& starts, Policy& policy,
+                               Paths paths = Paths::dropped) {
   const auto lanes = static_cast<int>(starts.size());
   const auto in_turn = [&starts, next = std::size_t{0}](Rng& /*rng*/) mutable {
     return starts[next++];
   };
   const PenaltyOptions penalty = models.scoring_penalty();
+  // Only limits need whole paths, and those of a wide plant are large.
   return roll_out(*models.environment(models.noisy({member}, in_turn, penalty), penalty)(lanes),
-                  lanes, policy, Rng(models.settings.seed).fork("trial"), Paths::kept);
+                  lanes, policy, Rng(models.settings.seed).fork("trial"),
+                  std::max(paths, models.task.limits.empty() ? Paths::dropped : Paths::kept));
 }
 
 // The first step at which a rollout goes wrong, or 0.
@@ -176,13 +179,14 @@ Evaluation::Evaluation(const FittedModels& models, const Split& split, const Con
   parallel_for(static_cast<int>(scoring.size()), threads, [&](int k) {
     const std::unique_ptr<Policy> copy = clone.make();
     InOneMember& result = results[k];
-    result.own = roll_from(models, scoring[k], starts, *policy.make());
+    result.own = roll_from(models, scoring[k], starts, *policy.make(),
+                           k == 0 ? Paths::kept : Paths::rewards_only);
     result.cloned = roll_from(models, scoring[k], starts, *copy);
     result.unavoidable = find_unavoidable(models, scoring[k], starts, result.own, *copy,
                                           &Rollout::first_outside, kEarly);
     result.crossings = count_crossings(models, scoring[k], starts, result.own, *copy);
   });
-  for (const auto& [own, cloned, unavoidable, crossed] : results) {
+  for (auto& [own, cloned, unavoidable, crossed] : results) {
     crossings += crossed;
     for (int i = 0; i < kStarts; ++i) {
       gains[i] += (own[i].reward - cloned[i].reward) / static_cast<double>(scoring.size());
@@ -191,10 +195,10 @@ Evaluation::Evaluation(const FittedModels& models, const Split& split, const Con
       avoidable_steps += own[i].steps;
       avoidable_entry_rate += own[i].steps_outside > 0 ? 1 : 0;
       steps_outside += own[i].steps_outside;
-      if (std::ssize(paths) < kPathsDrawn) paths.push_back(own[i].path);
+      if (std::ssize(paths) < kPathsDrawn && own[i].path.size() > 0) paths.push_back(own[i].path);
     }
-    ours.insert(ours.end(), own.begin(), own.end());
-    theirs.insert(theirs.end(), cloned.begin(), cloned.end());
+    std::ranges::move(own, std::back_inserter(ours));
+    std::ranges::move(cloned, std::back_inserter(theirs));
   }
   avoidable_entry_rate /= std::max(avoidable, 1.0);
   steps_outside /= std::max(avoidable_steps, 1.0);

@@ -38,10 +38,10 @@ std::vector<Predictor> predictors(const FittedModels& models, const Split& split
   // Plain least squares: at the model's window, and at 32 lags or as many as the logs allow.
   std::vector<int> windows = candidate_windows(data, learnable);
   std::erase_if(windows,
-                [&](int window) { return window > 32 || anchors(split.test, window, 1).empty(); });
+                [&](int window) { return window > 32 || Anchors(split.test, window, 1).empty(); });
   for (const int window : std::set{models.window(), windows.back()}) {
     if (window > windows.back() && window * data.spec.width() > kMostLinearInputs) continue;
-    const auto rows = thinned(anchors(learnable, window, 1), 30'000);
+    const auto rows = thinned(Anchors(learnable, window, 1), 30'000);
     all.push_back({fmt::format("linear, {} {}", window, window == 1 ? "lag" : "lags"),
                    std::make_shared<LinearModel>(
                        LeastSquares(data, rows, window).solve(LeastSquares::kRidge))});
@@ -58,7 +58,7 @@ std::vector<std::int64_t> affordable_starts(const Dynamics& model, const Part& p
       steps <= kLongSteps
           ? kStarts
           : std::clamp(kMostMultiplications / steps / (model.cost() + 1), kLeastStarts, kStarts);
-  return thinned(anchors(part, history, steps), count);
+  return thinned(Anchors(part, history, steps), count);
 }
 
 // [steps + 1, n]: the size that `kBandShare` of the model's errors stay under. They are those on
@@ -67,7 +67,7 @@ Matrix band_of(const Dynamics& model, const FittedModels& models, const Part& pa
   const Dataset& data = *models.logs;
   const std::vector<std::int64_t> starts = affordable_starts(model, part, model.window(), steps);
   const std::vector<Matrix> predicted = forecast(model, data, starts, steps);
-  const Matrix fitted = noise_of(model, data, thinned(anchors(part, model.window(), 1), 2000));
+  const Matrix fitted = noise_of(model, data, thinned(Anchors(part, model.window(), 1), 2000));
   const Matrix& held_out = models.dynamics->noise();
   Matrix band = Matrix::Zero(steps + 1, data.spec.observation_size());
   std::vector<double> sizes(starts.size());
@@ -149,7 +149,7 @@ ForecastQuality::ForecastQuality(const FittedModels& models, const Split& split)
   const auto errors_on = [&](const Part& part, int wanted) {
     const int ahead = feasible_horizon(part, models.window(), wanted);
     const Eigen::VectorXd last =
-        forecast_errors(world, data, thinned(anchors(part, models.window(), ahead), kStarts), ahead)
+        forecast_errors(world, data, thinned(Anchors(part, models.window(), ahead), kStarts), ahead)
             .row(ahead - 1);
     return std::vector(last.begin(), last.end());
   };
@@ -166,7 +166,7 @@ ForecastQuality::ForecastQuality(const FittedModels& models, const Split& split)
         forecast_misses(world, data, affordable_starts(world, test, history, ahead), ahead);
     model.coverage.push_back({ahead, share_within(misses, band.row(ahead))});
   }
-  const std::vector<std::int64_t> starts = thinned(anchors(test, history, steps), kExamples);
+  const std::vector<std::int64_t> starts = thinned(Anchors(test, history, steps), kExamples);
   const std::vector<Matrix> predicted = forecast(world, data, starts, steps);
   for (int i = 0; i < std::ssize(starts); ++i) {
     const Matrix logged = data.rows.block(starts[i], 0, steps + 1, data.spec.observation_size());

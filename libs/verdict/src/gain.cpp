@@ -3,6 +3,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <ranges>
 
 #include "inlier/core/parallel.hpp"
 #include "inlier/core/statistics.hpp"
@@ -75,7 +76,9 @@ double Gain::low() const {
 }
 
 double Gain::high() const {
-  return std::max(mean - correction + std::max(0.0, mending) + reach(),
+  const double signal = std::max(0.0, test_signal);
+  return std::max(mean - correction + signal + std::max(0.0, mending) +
+                      std::hypot(reach(), kUnseenShare * signal),
                   mean + std::hypot(reach(), check));
 }
 
@@ -95,6 +98,7 @@ void to_json(Json& json, const Gain& gain) {
             {"hostile", gain.hostile},
             {"unseen", gain.unseen},
             {"mending", gain.mending},
+            {"test_signal", gain.test_signal},
             {"imitation", gain.correction},
             {"check", gain.check}}},
           {"models_ruled_out", gain.worst_reward.has_value()}};
@@ -120,6 +124,7 @@ GainTrial::GainTrial(const FittedModels& models, const ModelDoubt& doubt, const 
     if (member != scoring.front()) runs_.push_back({member, 0});
   }
   runs_.push_back({doubt.mended(), 0});
+  runs_.front().paths = Paths::kept;
   baseline_results_ = play(runs_, baseline_);
   baseline_slopes_ = slopes_of(baseline_);
 }
@@ -130,8 +135,8 @@ Starts GainTrial::hand_overs(const FittedModels& models, const Part& part, int r
   // Disturbances can be replayed only as far as the logs go.
   const bool replays = !data->spec.disturbances.empty();
   const int steps = replays ? feasible_horizon(part, window, models.horizon()) : models.horizon();
-  const Starts logged = [=, rows = anchors(part, window, replays ? steps : 1)](Rng& rng) {
-    return start_at(*data, rows[rng.index(std::ssize(rows))], std::max(window, reach), steps);
+  const Starts logged = [=, rows = Anchors(part, window, replays ? steps : 1)](Rng& rng) {
+    return start_at(*data, rows.drawn(rng), std::max(window, reach), steps);
   };
   return with_drawn_setpoints(logged, models.task.spec);
 }
@@ -146,7 +151,7 @@ GainTrial::Results GainTrial::play(const std::vector<Run>& runs, const Contender
   parallel_for(static_cast<int>(runs.size()), threads_, [&](int i) {
     const LearnedPlant plant = models_.noisy({runs[i].plant}, in_turn(runs[i].batch), penalty);
     results[i] = roll_out(*models_.environment(plant, penalty)(kLanes), kLanes, *contender.make(),
-                          Rng(models_.settings.seed).fork("gain", runs[i].batch), Paths::kept);
+                          Rng(models_.settings.seed).fork("gain", runs[i].batch), runs[i].paths);
   });
   return results;
 }
@@ -154,7 +159,8 @@ GainTrial::Results GainTrial::play(const std::vector<Run>& runs, const Contender
 GainTrial::Results GainTrial::sample(const Contender& contender,
                                      const WorldModel::Members& plants) const {
   std::vector<Run> runs(plants.size());
-  std::ranges::transform(plants, runs.begin(), [](const auto& plant) { return Run{plant}; });
+  std::ranges::transform(plants, runs.begin(),
+                         [](const auto& plant) { return Run{plant, 0, Paths::kept}; });
   return play(runs, contender);
 }
 
@@ -221,7 +227,7 @@ Gain GainTrial::gain_of(const Contender& contender) const {
   const std::vector<ModelDoubt::Correction> slopes = slopes_of(contender);
   Gain gain{.steps = std::ranges::max(starts_, {}, &Start::length).length,
             .hostile = harm_of_doubt(contender, results, slopes),
-            .aimed = !slopes.empty()};
+            .aimed = !slopes.empty() && (!baseline_.trace || !baseline_slopes_.empty())};
   double steps = 0;
   for (const Start& start : starts_) steps += start.length;
   const double mean_steps = steps / static_cast<double>(starts_.size());
@@ -248,14 +254,20 @@ Gain GainTrial::gain_of(const Contender& contender) const {
   return gain;
 }
 
-Gain GainTrial::over_logs(Gain gain) const {
-  // The logs answered other set-points than those drawn here.
-  if (!models_.task.spec.setpoints.empty()) return gain;
+double GainTrial::reward_a_step(const Results& results) const {
+  std::vector<Rollout> all;
+  for (const auto& batch : results | std::views::take(batches_))
+    all.insert(all.end(), batch.begin(), batch.end());
+  return a_step(all, starts_);
+}
+
+// By start: what `results` earned a step, less what the logs did from there.
+std::vector<double> GainTrial::excess_over_logs(const Results& results) const {
   const Dataset& data = *models_.task.logs;
   std::vector<std::int64_t> rows;
   std::vector<std::span<const float>> imitated;
   for (int i = 0; i < std::ssize(starts_); ++i) {
-    const std::vector<float>& rewards = baseline_results_[i / kLanes][i % kLanes].rewards;
+    const std::vector<float>& rewards = results[i / kLanes][i % kLanes].rewards;
     const std::int64_t first = starts_[i].logged_row;
     const std::int64_t count =
         std::min(std::ssize(rewards), data.episode_of(first).end - 1 - first);
@@ -272,11 +284,21 @@ Gain GainTrial::over_logs(Gain gain) const {
                      mean_steps);
     at += std::ssize(rewards);
   }
+  return excess;
+}
+
+Gain GainTrial::over_logs(Gain gain, const std::optional<Contender>& tested) const {
+  // The logs answered other set-points than those drawn here.
+  if (!models_.task.spec.setpoints.empty()) return gain;
+  const Results with_signal =
+      tested ? play({runs_.begin(), runs_.begin() + batches_}, *tested) : Results();
+  if (tested) gain.test_signal = reward_a_step(baseline_results_) - reward_a_step(with_signal);
+  const std::vector<double> excess = excess_over_logs(tested ? with_signal : baseline_results_);
   // The logs are a noisier witness, so they count as far as they clearly differ.
   const double apart = mean(excess);
   const double noise = reach_of_mean(excess);
   const double belief = std::abs(apart) > 0 ? std::max(0.0, 1 - std::pow(noise / 2 / apart, 2)) : 0;
-  gain.correction = belief * apart;
+  gain.correction = gain.test_signal + belief * apart;
   gain.mean += gain.correction;
   gain.baseline -= gain.correction;
   gain.check = std::max(belief, kUncheckedShare) * noise;

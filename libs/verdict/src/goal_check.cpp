@@ -70,7 +70,7 @@ void check_goal(const FittedModels& models, const Part& learnable, Verdict& verd
   const Spec& spec = data.spec;
   const Reward reward = reward_from(models.settings.reward, spec);
   const Matrix logged =
-      data.rows(thinned(anchors(learnable, 1, 1), kDraws), Eigen::placeholders::all);
+      data.rows(thinned(Anchors(learnable, 1, 1), kDraws), Eigen::placeholders::all);
   Eigen::Index best = 0;
   float covered = resting_rewards(reward, spec, logged).maxCoeff(&best);
   const Matrix best_logged = logged.row(best);
@@ -127,7 +127,7 @@ Json check_setpoints(const Task& task, const Region& region, const Part& learnab
                      Verdict& verdict) {
   const Spec& spec = task.spec;
   const Matrix logged =
-      task.logs->rows(thinned(anchors(learnable, 1, 0), kDraws), Eigen::placeholders::all);
+      task.logs->rows(thinned(Anchors(learnable, 1, 0), kDraws), Eigen::placeholders::all);
   Json covered = Json::object();
   for (int column = spec.measured_size(); column < spec.first_forecast(); ++column) {
     const Variable& setpoint = spec.column(column);

@@ -94,7 +94,7 @@ std::vector<Response> input_responses(const Dynamics& model, const Dataset& data
   const int n = spec.observation_size();
   const int window = model.window();
   const std::vector<int> inputs = stepped_inputs(spec);
-  const std::vector<std::int64_t> starts = thinned(anchors(part, window, 1), kStarts);
+  const std::vector<std::int64_t> starts = thinned(Anchors(part, window, 1), kStarts);
   // Each start has a lane with no step, and then one for each input.
   const auto group = static_cast<int>(inputs.size()) + 1;
   const int lanes = group * static_cast<int>(starts.size());

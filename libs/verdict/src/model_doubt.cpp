@@ -209,28 +209,28 @@ Eigen::LLT<Eigen::MatrixXd> ModelDoubt::precision(const Column& column, double v
 
 ModelDoubt::Correction ModelDoubt::most_harmful(const std::vector<Correction>& slopes) const {
   const auto lanes = std::ssize(slopes);
-  std::vector<Eigen::LLT<Eigen::MatrixXd>> factors;
-  std::vector<Eigen::MatrixXd> whitened;  // By observation: [features, lanes].
-  Eigen::ArrayXd sizes = Eigen::ArrayXd::Zero(lanes);
+  std::vector<Eigen::MatrixXd> solved;  // By observation: [features, lanes].
+  Eigen::MatrixXd products = Eigen::MatrixXd::Zero(lanes, lanes);
   for (int j = 0; j < std::ssize(columns_); ++j) {
     const Column& column = columns_[j];
-    factors.push_back(precision(column, column.sampling + column.bias / (kReach * kReach)));
     Eigen::MatrixXd own(gram_.rows(), lanes);
     for (int lane = 0; lane < lanes; ++lane)
       own.col(lane) = column.noise * slopes[lane].col(j).cast<double>();
     own = own.array().isFinite().select(own, 0);
-    whitened.emplace_back(factors.back().matrixL().solve(own));
-    sizes += whitened.back().colwise().squaredNorm().transpose().array();
+    solved.emplace_back(
+        precision(column, column.sampling + column.bias / (kReach * kReach)).solve(own));
+    products.noalias() += own.transpose() * solved.back();
   }
-  sizes = sizes.sqrt();
+  const Eigen::ArrayXd sizes = products.diagonal().array().max(0).sqrt();
   const double most = kMostLaneInfluence * quantile({sizes.begin(), sizes.end()}, 0.5);
   const Eigen::VectorXd weights = (sizes > most).select(most / sizes, 1);
-  Eigen::MatrixXd direction(gram_.rows(), std::ssize(columns_));
-  for (int j = 0; j < direction.cols(); ++j) direction.col(j) = whitened[j] * weights;
-  direction.normalize();
-  for (int j = 0; j < direction.cols(); ++j)
-    direction.col(j) = kReach * columns_[j].noise * factors[j].matrixU().solve(direction.col(j));
-  return direction.cast<float>();
+  const double square = weights.dot(products * weights);
+  Correction result = no_correction();
+  for (int j = 0; square > 0 && j < result.cols(); ++j) {
+    result.col(j) =
+        (kReach * columns_[j].noise / std::sqrt(square) * (solved[j] * weights)).cast<float>();
+  }
+  return result;
 }
 
 ModelDoubt::Correction ModelDoubt::drawn(Rng& rng) const {

@@ -29,7 +29,7 @@ std::vector<Experiment> plan(const FittedModels& models, const Split& split) {
   for (int i = 0; i < middle.size(); ++i)
     middle[i] = static_cast<float>((spec.setpoints[i].low + spec.setpoints[i].high) / 2);
   std::vector<std::int64_t> rows =
-      thinned(anchors(learnable, models.window(), 1), kCandidateStarts);
+      thinned(Anchors(learnable, models.window(), 1), kCandidateStarts);
   std::vector<Experiment> experiments;
   for (const Target& target :
        std::span(spec.targets).first(std::min(spec.targets.size(), kMostTargets))) {

@@ -53,7 +53,7 @@ Contest::Contest(const EnsembleTrainer::Options& options, const Dataset& data, c
       lstm_(std::make_unique<EnsembleTrainer>(options, data, part_, hardware, rng)) {
   // The network needs many rows, and it learns from every one, fresh or not.
   if (NetworkTrainer::affordable_window(data_, part_) >= 2 &&
-      count_anchors(part_, 1, 1) >= 4 * kShortLog && slow_observations(data_).empty() &&
+      Anchors(part_, 1, 1).size() >= 4 * kShortLog && slow_observations(data_).empty() &&
       !is_ruled_by_a_loop(data_, part_)) {
     network_ = std::make_unique<NetworkTrainer>(NetworkTrainer::Options{.members = members_}, data_,
                                                 part_, threads_, rng_.fork("network"));
@@ -101,9 +101,8 @@ void Contest::step_scouts(Metrics& metrics) {
 
 // A near tie goes to the one in which a policy is cheaper to train, and a policy sees its window.
 double Contest::mark_to_beat() const {
-  constexpr std::int64_t kWeightsForAValue = 200;
   const auto cost = [&](const Dynamics& model) {
-    return model.cost() + kWeightsForAValue * model.window() * data_.spec.width();
+    return model.cost() + Dynamics::kCostOfAValue * model.window() * data_.spec.width();
   };
   const std::shared_ptr<const Dynamics> scout = lstm_->member(0);
   return scout_error(*scout) *
@@ -124,7 +123,7 @@ double Contest::scout_error(const Dynamics& scout) const {
   const Part fold = held_out_parts(part_, std::max(members_, kLeastFolds), history).front();
   const int steps = feasible_horizon(fold, history, kRaceSteps);
   const Eigen::MatrixXd errors =
-      forecast_errors(scout, data_, thinned(anchors(fold, history, steps), kRaceForecasts), steps);
+      forecast_errors(scout, data_, thinned(Anchors(fold, history, steps), kRaceForecasts), steps);
   double sum = 0;
   for (int j = 0; j < errors.cols(); ++j) {
     const double error =
@@ -148,7 +147,7 @@ bool Contest::is_worth_searching() const {
   if (kClearlyBetter * error <= Trial::kNegligible) return false;
   if (!sees_dead_time()) return true;
   if (is_ruled_by_a_loop(data_, part_)) return false;
-  return data_.spec.observation_size() == 1 || count_anchors(part_, 1, 1) < kShortLog ||
+  return data_.spec.observation_size() == 1 || Anchors(part_, 1, 1).size() < kShortLog ||
          (!network_leads_ && error > kPoor);
 }
 
@@ -195,7 +194,7 @@ bool Contest::sees_dead_time() const {
 bool Contest::narx_wins() const {
   if (!(narx_share() < kClearlyBetter)) return false;
   if (!sees_dead_time()) return true;
-  if (count_anchors(part_, 1, 1) < kShortLog) return narx_share() < kClearlyBetterOnAShortLog;
+  if (Anchors(part_, 1, 1).size() < kShortLog) return narx_share() < kClearlyBetterOnAShortLog;
   const auto one_step = [](std::span<const Trial::Errors> errors) {
     return std::exp(Trial::pooled(errors).one_step.array().log().mean() / 2);
   };

@@ -134,7 +134,7 @@ class EnsembleTrainer::Member {
   void draw_batch() {
     const Dataset& data = owner_.data_;
     for (int i = 0; i < windows_.rows(); ++i) {
-      const std::int64_t row = fold_.training[rng_.index(std::ssize(fold_.training))];
+      const std::int64_t row = fold_.training.drawn(rng_);
       std::copy_n(&owner_.encoded_(row - best_.window() + 1, 0), windows_.cols(), &windows_(i, 0));
       for (int j = 0; j < targets_.rows(); ++j) {
         targets_(j, i) =

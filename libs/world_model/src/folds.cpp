@@ -16,9 +16,8 @@ constexpr std::int64_t kLeastRun = 100;
 constexpr int kMostLinearInputs = 640;
 
 // Where each run begins, as a row of the logs, and where the last one ends.
-std::vector<std::int64_t> run_edges(const Part& part, const std::vector<std::int64_t>& starts,
-                                    int folds) {
-  const std::int64_t size = std::ssize(starts);
+std::vector<std::int64_t> run_edges(const Part& part, const Anchors& starts, int folds) {
+  const std::int64_t size = starts.size();
   // Runs are dealt out in turn. A fold of one long run could take a whole regime from the logs, and
   // a long window then extrapolates wildly.
   const int count =
@@ -29,8 +28,7 @@ std::vector<std::int64_t> run_edges(const Part& part, const std::vector<std::int
     std::int64_t edge = starts[even];
     std::int64_t nearest = size / count / 3;
     for (const Stretch& stretch : part) {
-      const std::int64_t away =
-          std::abs(std::ranges::lower_bound(starts, stretch.begin) - starts.begin() - even);
+      const std::int64_t away = std::abs(starts.count_before(stretch.begin) - even);
       if (away >= nearest) continue;
       nearest = away;
       edge = stretch.begin;
@@ -41,10 +39,10 @@ std::vector<std::int64_t> run_edges(const Part& part, const std::vector<std::int
   return edges;
 }
 
-std::vector<std::int64_t> forecast_starts(const Part& part, int count, int history) {
+Anchors forecast_starts(const Part& part, int count, int history) {
   const int horizon = feasible_horizon(part, history, kForecastSteps);
-  std::vector<std::int64_t> starts = anchors(part, history, horizon);
-  if (std::ssize(starts) < count) {
+  Anchors starts(part, history, horizon);
+  if (starts.size() < count) {
     throw InputError(
         "too few rows: a window of {} rows fits only {} times outside the test rows, "
         "and {} are needed. Log more, or shorten dynamics.window.",
@@ -60,17 +58,8 @@ bool contains(const Part& part, std::int64_t row) {
   return stretch != part.end() && stretch->begin <= row;
 }
 
-std::int64_t count_anchors(const Part& part, int window, int ahead) {
-  std::int64_t count = 0;
-  for (const Stretch& stretch : part) {
-    const std::int64_t first = std::max(stretch.begin, stretch.first + window - 1);
-    count += std::max<std::int64_t>(stretch.end - ahead - first, 0);
-  }
-  return count;
-}
-
 int feasible_horizon(const Part& part, int window, int wanted) {
-  while (wanted > 1 && 4 * count_anchors(part, window, wanted) < count_anchors(part, window, 1)) {
+  while (wanted > 1 && 4 * Anchors(part, window, wanted).size() < Anchors(part, window, 1).size()) {
     wanted /= 2;
   }
   return wanted;
@@ -79,16 +68,17 @@ int feasible_horizon(const Part& part, int window, int wanted) {
 std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
                              int history) {
   const int horizon = feasible_horizon(part, history, kForecastSteps);
-  const std::vector<std::int64_t> starts = forecast_starts(part, count, history);
+  const Anchors starts = forecast_starts(part, count, history);
   const std::vector<std::int64_t> edges = run_edges(part, starts, count);
-  const auto fold_of = [&](std::int64_t row) {
-    return (std::ranges::upper_bound(edges, row) - edges.begin() - 1) % count;
-  };
-  const std::vector<std::int64_t> rows = anchors(part, window, 1);
-  std::vector<std::vector<std::int64_t>> own_rows(count);
-  std::vector<std::vector<std::int64_t>> own_starts(count);
-  for (const std::int64_t row : rows) own_rows[fold_of(row)].push_back(row);
-  for (const std::int64_t row : starts) own_starts[fold_of(row)].push_back(row);
+  const Anchors rows(part, window, 1);
+  std::vector<Anchors> own_rows(count);
+  std::vector<Anchors> own_starts(count);
+  std::vector<Anchors> others(count);
+  for (int run = 0; run + 1 < std::ssize(edges); ++run) {
+    own_starts[run % count].append(starts, edges[run], edges[run + 1]);
+    for (int k = 0; k < count; ++k)
+      (k == run % count ? own_rows : others)[k].append(rows, edges[run], edges[run + 1]);
+  }
 
   std::vector<LeastSquares> sums;
   LeastSquares total(data, {}, window);
@@ -97,11 +87,9 @@ std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, i
   }
   std::vector<Fold> folds;
   for (int k = 0; k < count; ++k) {
-    std::vector<std::int64_t> others;
-    std::ranges::set_difference(rows, own_rows[k], std::back_inserter(others));
     LeastSquares rest = total;
     rest -= sums[k];
-    folds.push_back({std::move(others), thinned(own_starts[k], kForecastsInAFold), horizon, rest,
+    folds.push_back({std::move(others[k]), thinned(own_starts[k], kForecastsInAFold), horizon, rest,
                      rest.solve()});
   }
   return folds;
@@ -122,11 +110,11 @@ std::vector<Part> held_out_parts(const Part& part, int count, int history) {
 }
 
 std::vector<int> candidate_windows(const Dataset& data, const Part& part) {
-  const std::int64_t transitions = count_anchors(part, 1, 1);
+  const std::int64_t transitions = Anchors(part, 1, 1).size();
   const int width = Encoder(data.spec).size();
   std::vector<int> windows = {1};
   for (int window = 2; window <= 64; window *= 2) {
-    const std::int64_t rows = count_anchors(part, window, 1);
+    const std::int64_t rows = Anchors(part, window, 1).size();
     if (10 * rows < 7 * transitions || rows < 4 * window * width) break;
     if (window * width > kMostLinearInputs) break;
     windows.push_back(window);
@@ -137,7 +125,7 @@ std::vector<int> candidate_windows(const Dataset& data, const Part& part) {
 int choose_window(const Dataset& data, const Part& part, int threads) {
   constexpr int kFolds = 5;
   // A shorter window saves time, which a short log does not need.
-  const double nearly = count_anchors(part, 1, 1) < 5000 ? 1 : 1.05;
+  const double nearly = Anchors(part, 1, 1).size() < 5000 ? 1 : 1.05;
   constexpr double kNegligible = 0.005;  // Standard deviations.
   const std::vector<int> windows = candidate_windows(data, part);
   std::vector<double> errors(windows.size());

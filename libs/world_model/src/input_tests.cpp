@@ -28,7 +28,7 @@ class Regression {
  public:
   Regression(const Dataset& data, const Part& part, int reach)
       : data_(data),
-        rows_(thinned(anchors(part, reach + kObserved.rows, 1),
+        rows_(thinned(Anchors(part, reach + kObserved.rows, 1),
                       kMostValues / (kObserved.count * data.spec.width()))) {
     const int n = data.spec.observation_size();
     const int width = data.spec.width();
@@ -116,8 +116,8 @@ class Regression {
 
 bool has_room(const Dataset& data, const Part& part, int reach) {
   constexpr int kRowsForARegressor = 5;
-  const std::int64_t rows = count_anchors(part, reach + kObserved.rows, 1);
-  return data.spec.width() <= kMostColumns && 2 * rows >= count_anchors(part, 1, 1) &&
+  const std::int64_t rows = Anchors(part, reach + kObserved.rows, 1).size();
+  return data.spec.width() <= kMostColumns && 2 * rows >= Anchors(part, 1, 1).size() &&
          rows >= kRowsForARegressor * kObserved.count * data.spec.width();
 }
 

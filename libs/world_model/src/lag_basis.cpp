@@ -32,7 +32,8 @@ Matrix lag_basis(const Dataset& data, std::span<const std::int64_t> rows, const 
     }
   }
 
-  const std::vector<std::int64_t> sample = thinned({rows.begin(), rows.end()}, kMostRows);
+  const std::vector<std::int64_t> sample =
+      thinned(std::vector(rows.begin(), rows.end()), kMostRows);
   Matrix sums(std::ssize(sample), blocks.size());
   std::vector<float> raw(static_cast<std::size_t>(blocks.window()) * data.spec.width());
   std::vector<float> encoded(static_cast<std::size_t>(blocks.window()) * size);

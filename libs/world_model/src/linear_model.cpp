@@ -32,11 +32,11 @@ LinearModel::LinearModel(const Spec& spec, int window)
     : LinearModel(spec, LagBlocks(window, Encoder(spec).size())) {}
 
 LinearModel::LinearModel(const Spec& spec, LagBlocks blocks)
-    : bias(Vector::Zero(spec.observation_size())),
-      observations_(spec.observations),
-      encoder_(spec),
-      blocks_(std::move(blocks)) {
+    : bias(Vector::Zero(spec.observation_size())), encoder_(spec), blocks_(std::move(blocks)) {
   weights.setZero(spec.observation_size(), blocks_.size());
+  for (int j = 0; j < spec.observation_size(); ++j) {
+    if (spec.observations[j].angle) angles_.push_back(j);
+  }
 }
 
 void LinearModel::predict(const History& history, int first_lane, Rows next) const {
@@ -63,11 +63,13 @@ Matrix LinearModel::change(kernels::ConstView encoded) const {
 
 void LinearModel::advance(const History& history, int first_lane, const Matrix& change,
                           Rows next) const {
+  kernels::transpose(kernels::view_of(change), kernels::view_of(next));
   for (int i = 0; i < next.rows(); ++i) {
-    const std::span<const float> state = history.state(first_lane + i);
-    for (int j = 0; j < next.cols(); ++j) {
-      next(i, j) = difference(observations_[j], state[j], -change(j, i));
-    }
+    const float* const state = history.state(first_lane + i).data();
+    float* const values = &next(i, 0);
+#pragma omp simd
+    for (int j = 0; j < next.cols(); ++j) values[j] += state[j];
+    for (const int j : angles_) values[j] = static_cast<float>(wrap_angle(values[j]));
   }
 }
 

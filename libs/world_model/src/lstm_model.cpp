@@ -41,8 +41,9 @@ LstmModel::LstmModel(LinearModel linear_path, int units)
       output_scale(Vector::Ones(linear.bias.size())) {}
 
 bool LstmModel::is_linear() const {
-  return std::all_of(parameters.begin() + lstm.head.weights.offset, parameters.end(),
-                     [](float weight) { return weight == 0; });
+  const std::span head = std::span(parameters).subspan(lstm.head.weights.offset);
+  // The first weight nearly always settles it, and a sum takes the rest in vectors.
+  return head.front() == 0 && Vector::Map(head.data(), std::ssize(head)).cwiseAbs().sum() == 0;
 }
 
 void LstmModel::predict(const History& history, int first_lane, Rows next) const {

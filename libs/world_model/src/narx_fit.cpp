@@ -190,7 +190,7 @@ NarxModel fit_narx(NarxModel model, const Dataset& data, const Part& part, const
   constexpr std::int64_t kMostPasses = 4;
   constexpr double kLevelsOff = 0.2;  // The logarithm of a ratio of mean squares.
   const int window = model.window();
-  const std::int64_t rows = count_anchors(part, window, 1);
+  const std::int64_t rows = Anchors(part, window, 1).size();
   const std::int64_t slopes = model.parameters.size() * model.spread.size();
   const std::int64_t steps =
       std::min(kMostPasses * rows, std::clamp(kMostSlopes / slopes, kLeastSteps, kMostSteps));

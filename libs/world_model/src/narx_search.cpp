@@ -87,9 +87,9 @@ std::vector<Trial::Errors> NarxSearch::errors_of(const WorldModel::Members& memb
 }
 
 bool NarxSearch::has_room(int window, double share) const {
-  const auto fits = [&](const Part& part) { return count_anchors(part, window, 1) > 0; };
-  return static_cast<double>(count_anchors(part_, window, 1)) >=
-             share * static_cast<double>(count_anchors(part_, 1, 1)) &&
+  const auto fits = [&](const Part& part) { return Anchors(part, window, 1).size() > 0; };
+  return static_cast<double>(Anchors(part_, window, 1).size()) >=
+             share * static_cast<double>(Anchors(part_, 1, 1).size()) &&
          std::ranges::all_of(folds_, fits) && std::ranges::all_of(scored_, fits);
 }
 
@@ -107,7 +107,7 @@ std::optional<NarxModel> NarxSearch::blank(NarxShape shape, bool delayed) const 
     return std::nullopt;
   NarxModel model = blank_narx(data_, part_, shape, delayed ? delays_ : std::vector<int>());
   const std::int64_t affordable = std::min<std::int64_t>(
-      kMostParameters, n * count_anchors(part_, model.window(), 1) / kValuesForAParameter);
+      kMostParameters, n * Anchors(part_, model.window(), 1).size() / kValuesForAParameter);
   if (model.parameters.size() > affordable) return std::nullopt;
   return model;
 }
@@ -129,7 +129,7 @@ void NarxSearch::try_shape(const NarxShape& shape, bool delayed, Entry& best) co
   const std::optional<NarxModel> start = blank(shape, delayed);
   if (!start) return;
   Entry entry{.shape = shape, .delayed = delayed};
-  const bool is_short = count_anchors(part_, 1, 1) < kShortLog;
+  const bool is_short = Anchors(part_, 1, 1).size() < kShortLog;
   grow(entry, *start, is_short ? plan_.members : std::min(kScouts, plan_.members));
   double margin = is_short && start->hidden_size() > 0 ? kWorthMoreOnAShortLog : kWorthMore;
   if (delayed && !best.delayed) margin = kWorthADelay;
@@ -148,7 +148,7 @@ void NarxSearch::complete(Entry& entry) const {
   Matrix& residuals = entry.ensemble.residuals;
   for (int k = 0; k < plan_.members; ++k) {
     const Matrix own = noise_of(*entry.ensemble.members[k], data_,
-                                thinned(anchors(folds_[k], history_, 1), kResidualsInAFold));
+                                thinned(Anchors(folds_[k], history_, 1), kResidualsInAFold));
     residuals.conservativeResize(residuals.rows() + own.rows(), own.cols());
     residuals.bottomRows(own.rows()) = own;
   }

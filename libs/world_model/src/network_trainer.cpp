@@ -60,7 +60,7 @@ struct Exercise {
   Exercise(const NetworkModel& model, const Dataset& data, const Part& part, int wanted)
       : loss(model, data, kForecastsInABatch / wanted,
              feasible_horizon(part, model.window(), wanted)),
-        starts(anchors(part, model.window(), loss.steps())),
+        starts(part, model.window(), loss.steps()),
         openings(inlier::openings(data, part, model.window() + loss.steps())) {}
 
   // Every episode passes through its opening, which may be unlike all its other rows.
@@ -68,7 +68,7 @@ struct Exercise {
     std::vector<std::int64_t> rows(count);
     for (std::int64_t& row : rows) {
       if (openings.empty() || rng.uniform() >= kOpeningShare) {
-        row = starts[rng.index(std::ssize(starts))];
+        row = starts.drawn(rng);
       } else {
         row = openings[rng.index(std::ssize(openings))].begin;
         row += rng.uniform() < 0.5 ? 0 : rng.index(window);
@@ -78,7 +78,7 @@ struct Exercise {
   }
 
   RolloutLoss loss;
-  std::vector<std::int64_t> starts;
+  Anchors starts;
   Part openings;
   Matrix usual_squares;
 };
@@ -94,7 +94,7 @@ class NetworkTrainer::Member {
         total_(*options.updates),
         part_(std::move(training)),
         horizon_(feasible_horizon(held_out, *options.window, kCheckedSteps)),
-        held_out_(thinned(anchors(held_out, *options.window, horizon_), kCheckedForecasts)),
+        held_out_(thinned(Anchors(held_out, *options.window, horizon_), kCheckedForecasts)),
         model_(data.spec, *options.window, *options.units),
         best_(model_),
         basis_(lag_basis(data, typical_rows(rng), model_.linear.blocks()).sparseView()),
@@ -265,11 +265,11 @@ void NetworkTrainer::Options::keys(Keys& key) {
 
 int NetworkTrainer::affordable_window(const Dataset& data, const Part& part) {
   constexpr std::int64_t kRowsForAnInput = 200;
-  const std::int64_t rows = count_anchors(part, 1, 1);
+  const std::int64_t rows = Anchors(part, 1, 1).size();
   const int size = Encoder(data.spec).size();
   auto window = static_cast<int>(std::min<std::int64_t>(
       {kLongestWindow, rows / kRowsForAnInput / size, NetworkModel::kMostFeatures / size}));
-  while (window > 1 && 10 * count_anchors(part, window, 1) < 7 * rows) --window;
+  while (window > 1 && 10 * Anchors(part, window, 1).size() < 7 * rows) --window;
   return window;
 }
 

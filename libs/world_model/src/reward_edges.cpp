@@ -11,7 +11,7 @@ std::vector<Limit> reward_edges(const StepModel& reward, const Dataset& data, co
   constexpr double kLeastPull = 0.25;  // Deviations of the reward, for one of the observation.
   constexpr double kOneSided = 0.7;    // The mean slope, over the mean of its size.
   const Spec& spec = data.spec;
-  const std::vector<std::int64_t> rows = thinned(anchors(part, 1, 1), kRows);
+  const std::vector<std::int64_t> rows = thinned(Anchors(part, 1, 1), kRows);
   const auto count = static_cast<int>(rows.size());
   History history(spec, count, 1);
   Matrix next(count, spec.state_size());

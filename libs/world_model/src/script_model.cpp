@@ -212,7 +212,7 @@ ScriptModel::ScriptModel(const Options& options, const ModelContext& context)
 void ScriptModel::fit(const Dataset& data, const Split& split, Rng /*rng*/,
                       const Train& /*train*/) {
   residuals_ =
-      noise_of(*module_, data, thinned(anchors(split.validation, module_->window(), 1), 1024));
+      noise_of(*module_, data, thinned(Anchors(split.validation, module_->window(), 1), 1024));
   if (!residuals_.allFinite())
     throw InputError("{}: its output is not finite on the logged rows.", file_.string());
 }

@@ -34,7 +34,7 @@ void StepModel::encode(std::span<const float> row, std::span<const float> next_s
 }
 
 void StepModel::fit(const Dataset& data, const Part& part, Rng rng) {
-  const std::vector<std::int64_t> rows = thinned(anchors(part, 1, 1), 500'000);
+  const std::vector<std::int64_t> rows = thinned(Anchors(part, 1, 1), 500'000);
   Matrix inputs(rows.size(), 2 * encoder_.size());
   Matrix targets(rows.size(), 1);
   for (int i = 0; i < inputs.rows(); ++i) {

@@ -11,7 +11,7 @@ void scale_observed_differences(std::vector<Tap>& taps, const Dataset& data, con
   constexpr double kLeastSpread = 1e-6;  // Deviations.
   const int window = window_of(taps);
   const int width = data.spec.width();
-  const std::vector<std::int64_t> rows = thinned(anchors(part, window, 0), 4096);
+  const std::vector<std::int64_t> rows = thinned(Anchors(part, window, 0), 4096);
   std::vector<double> squares(taps.size());
   std::vector<double> values;
   for (const std::int64_t row : rows) {

@@ -31,12 +31,12 @@ Trial::Trial(const Dataset& data, const Part& part, std::vector<Part> folds, int
     : data_(data), folds_(std::move(folds)) {
   const auto runs_in = [&](const Part& rows, int wanted, int budget) {
     const int steps = feasible_horizon(rows, history, wanted);
-    return Runs{thinned(anchors(rows, history, steps), std::min(budget / steps, kMostRuns)), steps};
+    return Runs{thinned(Anchors(rows, history, steps), std::min(budget / steps, kMostRuns)), steps};
   };
   const Runs through = runs_in(part, kLongestRun, 3 * kLongestRun);
   for (const Part& fold : folds_) {
     FoldRuns runs{{runs_in(fold, kLongestRun, kLongestRun)},
-                  {thinned(anchors(fold, history, 1), kSingleSteps)}};
+                  {thinned(Anchors(fold, history, 1), kSingleSteps)}};
     // A slow drift hardly shows within a fold. Longer runs pass through the other folds' rows too.
     if (through.steps >= 4 * runs.free.front().steps) runs.free.push_back(through);
     runs_.push_back(std::move(runs));

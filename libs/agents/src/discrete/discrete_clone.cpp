@@ -18,7 +18,7 @@ struct DiscreteClone::Lessons {
     if (!problem.logs)
       throw InputError("agent.kind: bc learns from logs, so it needs 'data', not 'env'.");
     const Dataset& logs = *problem.logs;
-    const std::vector<std::int64_t> rows = thinned(anchors(problem.training, 1, 1), kMostRows);
+    const std::vector<std::int64_t> rows = thinned(Anchors(problem.training, 1, 1), kMostRows);
     updates = given.updates.value_or(nn::Regression::updates_for(std::ssize(rows)));
     features.resize(std::ssize(rows), choices.features());
     options.setZero(std::ssize(rows), choices.options());

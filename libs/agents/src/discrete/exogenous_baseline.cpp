@@ -17,7 +17,7 @@ ExogenousBaseline::ExogenousBaseline(const Problem& problem, double steps)
     : first_(Encoder(Spec{.observations = problem.spec.observations}).size()),
       count_(Encoder(Spec{.disturbances = problem.spec.disturbances}).size()) {
   if (!problem.logs) return;
-  const std::int64_t rows = std::ssize(anchors(problem.training, 1, 1));
+  const std::int64_t rows = Anchors(problem.training, 1, 1).size();
   values_.resize(count_ > 0 && steps >= kLeastVisits * rows ? kPlacesForARow * rows + 1 : 1);
 }
 

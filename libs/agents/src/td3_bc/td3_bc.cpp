@@ -25,7 +25,7 @@ Replay logged_transitions(const Problem& problem, Features& features) {
   Replay replay(kMostTransitions);
   History history(spec, 1, problem.window);
   Transitions one(1, features.size(), spec.action_size());
-  for (const std::int64_t row : thinned(anchors(problem.training, 1, 1), kMostTransitions)) {
+  for (const std::int64_t row : thinned(Anchors(problem.training, 1, 1), kMostTransitions)) {
     const Episode& episode = logs.episode_of(row);
     const auto known =
         static_cast<int>(std::min<std::int64_t>(problem.window, row - episode.begin + 1));

@@ -36,4 +36,28 @@ class Imitation final : public Policy {
   Rng rng_;
 };
 
+/// A law with what the logs added to it, such as a test signal. Each lane replays the law's errors
+/// from a random logged row on, in their order, so that a step that was taken back is taken back.
+class Retested final : public Policy {
+ public:
+  /// [count, m]: the errors of `law` over stretches of `problem.training`.
+  static std::shared_ptr<const Matrix> additions(Policy& law, const Problem& problem);
+
+  Retested(std::unique_ptr<Policy> law, std::shared_ptr<const Matrix> additions, const Spec& spec,
+           Rng rng)
+      : law_(std::move(law)), additions_(std::move(additions)), actions_(spec.actions), rng_(rng) {}
+
+  [[nodiscard]] int window() const override { return law_->window(); }
+  void act(const History& history, Rows actions) override;
+  /// Throws: it cannot be exported.
+  [[nodiscard]] graph::Value describe(graph::Value rows) const override;
+
+ private:
+  std::unique_ptr<Policy> law_;
+  std::shared_ptr<const Matrix> additions_;
+  std::vector<Variable> actions_;
+  Rng rng_;
+  std::vector<std::int64_t> places_;  // By lane.
+};
+
 }  // namespace inlier

@@ -55,8 +55,6 @@ class Polish final : public Agent {
     std::vector<SmoothPlant> plants;
   };
 
-  void in_both_halves(const std::function<void(int half)>& task);
-
   Options options_;
   Problem problem_;
   std::optional<Anchor> anchor_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "inlier/core/anchors.hpp"
 #include "inlier/core/checkpoint.hpp"
 #include "inlier/core/matrix.hpp"
 #include "inlier/core/rng.hpp"
@@ -39,14 +40,6 @@ struct Dataset {
   void checkpoint(Checkpoint& keep);
 };
 
-/// Rows [begin, end) of one episode. Their history may reach back to row `first`.
-struct Stretch {
-  std::int64_t first = 0;
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-};
-using Part = std::vector<Stretch>;
-
 /// Training fits, validation chooses, and test is only ever scored.
 struct Split {
   Part training;
@@ -59,12 +52,6 @@ struct Split {
 Part joined(const Part& a, const Part& b);
 Part whole(const Dataset& data);
 Split split(const Dataset& data, Rng rng);
-
-/// The rows of `part` that end `window` rows of history and have `ahead` rows after them.
-std::vector<std::int64_t> anchors(const Part& part, int window, int ahead);
-
-/// At most `count` of `rows`, evenly spread.
-std::vector<std::int64_t> thinned(std::vector<std::int64_t> rows, std::int64_t count);
 
 /// A copy of `part` with the history that it may reach, cut off after about `most` rows, and the
 /// same part within that copy.

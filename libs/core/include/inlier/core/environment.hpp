@@ -64,6 +64,8 @@ class Dynamics {
   [[nodiscard]] virtual std::shared_ptr<const Dynamics> taped() const { return nullptr; }
   /// The multiplications in one forecast, or 0 if it costs no more than a linear model.
   [[nodiscard]] virtual std::int64_t cost() const { return 0; }
+  /// What each value of its window costs the linear path and a policy, in those units.
+  static constexpr std::int64_t kCostOfAValue = 200;
 };
 
 /// The rows of history that serve all of these.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "inlier/core/density.hpp"
@@ -7,6 +8,8 @@
 #include "inlier/density/mixture.hpp"
 
 namespace inlier {
+
+class WideMixture;
 
 /// A Gaussian mixture, fitted by batch EM to a seeded sample of the points. Unlike a KDE, its
 /// cost does not grow with the rows, and it holds none of them.
@@ -28,11 +31,14 @@ class GmmDensity final : public Density {
   /// describe(), in a graph that holds the weights already.
   static graph::Value describe_fitted(graph::Value point);
   [[nodiscard]] Json choices() const override;
-  void checkpoint(Checkpoint& keep) override { keep("mixture", mixture_); }
+  void checkpoint(Checkpoint& keep) override;
 
  private:
+  void prepare_queries();
+
   Options options_;
   Mixture mixture_;
+  std::shared_ptr<const WideMixture> wide_;  // Answers in its place, where there are many columns.
 };
 
 }  // namespace inlier

@@ -39,7 +39,7 @@ enum class Forgetting : std::uint8_t {
 class Mixture {
  public:
   static constexpr int kMaxUnits = 4096;
-  static constexpr int kMaxDimensions = 256;
+  static constexpr int kMaxDimensions = 1024;
 
   Mixture() = default;
   /// floors: [d], positive variances that are added to each covariance wherever it is used.

@@ -17,6 +17,8 @@ struct MixtureFit {
   /// EM stops after `max_steps`, or once a step gains less than `tolerance` nats a point.
   int max_steps = 40;
   double tolerance = 2e-3;
+  /// Whether many columns may be summed in float32, which is far faster and suits whitened points.
+  bool rounds = false;
 };
 
 /// Batch EM from a k-means++ start. It never has more units than there are distinct points.

@@ -8,6 +8,15 @@
 // A mixture in a graph. Its weights' names start with `name`.
 namespace inlier {
 
+/// A unit's marginal over its first `columns`, whose log density at x is
+/// log_peak - |whitening (x - mean)|^2 / 2.
+struct WhitenedUnit {
+  Eigen::VectorXd mean;
+  Eigen::MatrixXd whitening;  ///< Lower triangular.
+  double log_peak = 0;        ///< With the unit's prior.
+};
+WhitenedUnit whitened_unit(const Mixture& mixture, int index, int columns);
+
 Archive log_density_weights(const Mixture& mixture, const std::string& name);
 /// Mixture::log_density(), from [1, d] to [1, 1], in a graph that holds those weights.
 graph::Value describe_log_density(graph::Value point, const std::string& name);

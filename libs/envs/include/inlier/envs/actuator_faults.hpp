@@ -35,8 +35,7 @@ class ActuatorFaults {
   void checkpoint(Checkpoint& keep);
 
  private:
-  // The row of a window of `rows` whose action arrives in the model's row `row`. The oldest stands
-  // in for those before it.
+  // The received row r holds the action of row r + this, or of the first, in a window of `rows`.
   [[nodiscard]] int sent_offset(int lane, int rows) const;
 
   Spec spec_;

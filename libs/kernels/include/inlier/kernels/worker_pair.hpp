@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <exception>
 #include <thread>
 
 namespace inlier::kernels {
@@ -21,11 +23,22 @@ class WorkerPair {
   int parts();
 
   /// Calls task(0) to task(count - 1), for a count of 1 or 2, with denormals flushed to zero.
-  /// Tasks do not throw.
+  /// If any throws, the first one's exception is thrown again once both have ended.
   template <class Task>
   void run(int count, const Task& task) {
-    run(count, &task,
-        [](const void* erased, int index) { (*static_cast<const Task*>(erased))(index); });
+    std::array<std::exception_ptr, 2> failures;
+    const auto guarded = [&](int index) {
+      try {
+        task(index);
+      } catch (...) {
+        failures[index] = std::current_exception();
+      }
+    };
+    run(count, &guarded,
+        [](const void* erased, int index) { (*static_cast<decltype(&guarded)>(erased))(index); });
+    for (const std::exception_ptr& failure : failures) {
+      if (failure) std::rethrow_exception(failure);
+    }
   }
 
  private:

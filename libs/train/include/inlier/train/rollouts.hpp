@@ -15,10 +15,10 @@ struct Rollout {
   int steps_outside = 0;  ///< Steps that ended where the logs have no cover.
   int first_outside = 0;  ///< The first of those steps, counted from 1; 0 if there is none.
   Matrix path;            ///< [steps + 1, width], if kept. The last row repeats the last action.
-  std::vector<float> rewards;  ///< [steps], if the path is kept.
+  std::vector<float> rewards;  ///< [steps], unless paths are dropped.
 };
 
-enum class Paths : std::uint8_t { dropped, kept };
+enum class Paths : std::uint8_t { dropped, rewards_only, kept };
 
 /// Runs one episode in each of the environment's `lanes`. Starts and noise depend on `rng` alone,
 /// so two policies can be compared lane by lane.

@@ -35,7 +35,9 @@ struct Gain {
   double unseen = 0;    ///< Errors of the model that nothing above would show.
   /// What the gain changes by in a model that is mended by its own residuals.
   double mending = 0;
-  /// What `mean` has been moved by, since the logs earned otherwise than their imitation does.
+  /// What the logs' test signal costs the baseline, in the model.
+  double test_signal = 0;
+  /// What `mean` has been moved by: that, and what the logs earned otherwise than their imitation.
   double correction = 0;
   double check = 0;      ///< The doubt about that.
   double unchecked = 0;  ///< An error of the models that those logs could not have shown.
@@ -46,7 +48,8 @@ struct Gain {
 
   [[nodiscard]] double model_doubt() const { return std::hypot(members, hostile); }
   [[nodiscard]] double reach() const { return std::hypot(sampling, model_doubt(), unseen); }
-  /// The 95% interval. It holds with the correction, with the mending, and with neither.
+  /// The 95% interval. It holds with the correction, with the test signal's part of it, with the
+  /// mending, and with none.
   [[nodiscard]] double low() const;
   [[nodiscard]] double high() const;
   /// Two controllers can differ by less than the logs can check the models to.
@@ -69,8 +72,9 @@ class GainTrial {
 
   [[nodiscard]] Gain gain_of(const Contender& contender) const;
   /// One of those, once the baseline's reward is checked against what the logs earned from these
-  /// starts. For a baseline that stands for the logged controller.
-  [[nodiscard]] Gain over_logs(Gain gain) const;
+  /// starts. For a baseline that stands for the logged controller. `tested` is that baseline with
+  /// the logs' test signal, if it has none itself.
+  [[nodiscard]] Gain over_logs(Gain gain, const std::optional<Contender>& tested = {}) const;
 
   using Results = std::vector<std::vector<Rollout>>;
   /// The rollouts from the first kLanes starts, in each of `plants`.
@@ -84,6 +88,7 @@ class GainTrial {
   struct Run {
     std::shared_ptr<const Dynamics> plant;
     int batch = 0;
+    Paths paths = Paths::rewards_only;
   };
 
   [[nodiscard]] Starts in_turn(int batch) const;
@@ -91,6 +96,8 @@ class GainTrial {
   [[nodiscard]] std::vector<ModelDoubt::Correction> slopes_of(const Contender& contender) const;
   [[nodiscard]] double harm_of_doubt(const Contender& contender, const Results& usual,
                                      std::vector<ModelDoubt::Correction> slopes) const;
+  [[nodiscard]] double reward_a_step(const Results& results) const;
+  [[nodiscard]] std::vector<double> excess_over_logs(const Results& results) const;
   [[nodiscard]] double reach_of_mean(const std::vector<double>& by_start) const;
 
   const FittedModels& models_;

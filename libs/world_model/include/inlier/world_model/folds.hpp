@@ -9,7 +9,7 @@ namespace inlier {
 
 /// One way to hold out some of the logs.
 struct Fold {
-  std::vector<std::int64_t> training;  ///< Rows to fit on.
+  Anchors training;                    ///< Rows to fit on.
   std::vector<std::int64_t> held_out;  ///< Rows to forecast from, `horizon` steps ahead.
   int horizon = 1;
   LeastSquares sums;   ///< Of `training`.
@@ -25,9 +25,6 @@ bool contains(const Part& part, std::int64_t row);
 inline bool is_fresh(const Dataset& data, std::int64_t row, int observation) {
   return data.stale.size() == 0 || data.stale(row, observation) == 0;
 }
-
-/// The size of anchors().
-std::int64_t count_anchors(const Part& part, int window, int ahead);
 
 /// The longest forecast, of at most `wanted` steps, that a fair share of `part` has room for.
 int feasible_horizon(const Part& part, int window, int wanted);

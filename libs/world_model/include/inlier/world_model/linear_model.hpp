@@ -41,7 +41,7 @@ class LinearModel final : public Dynamics {
   Vector bias;
 
  private:
-  std::vector<Variable> observations_;
+  std::vector<int> angles_;  // Among the observations.
   Encoder encoder_;
   LagBlocks blocks_;
 };
