@@ -11,6 +11,8 @@ os.environ |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THR
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
+ONLY_WHEN_NAMED = ("control", "growth", "offline")  # They take long.
+
 
 def rounded(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
@@ -31,8 +33,7 @@ def main():
     print(
         "| Work | Ours: median (range) | Peer | Theirs | Ratio | Note |\n|---|---|---|---|---|---|"
     )
-    # These two take an hour or more, so they run only when named.
-    for name in sys.argv[1:] or [it for it in known if it not in ("control", "offline")]:
+    for name in sys.argv[1:] or [it for it in known if it not in ONLY_WHEN_NAMED]:
         for row in importlib.import_module(f"tests.bench.{name}").compare():
             ours, theirs = row["ours"], row["theirs"]
             ratio = rounded(median(theirs) / median(ours)) if theirs and row["unit"] else ""

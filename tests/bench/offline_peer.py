@@ -33,9 +33,9 @@ def train(name, most_seconds):
     quiet = {"logger_adapter": d3rlpy.logging.NoopAdapterFactory(), "show_progress": False}
     scores, seconds = [], 0
     while len(scores) <= PATIENCE or max(scores[-PATIENCE:]) > max(scores[:-PATIENCE]) + 1:
-        start = time.perf_counter()
+        start = time.process_time()
         learner.fit(dataset, UPDATES_IN_A_ROUND, UPDATES_IN_A_ROUND, **quiet)
-        seconds += time.perf_counter() - start
+        seconds += time.process_time() - start
         scores.append(score(plant, lambda rows: learner.predict(rows.astype(np.float32)))[0])
         if seconds > most_seconds:
             break

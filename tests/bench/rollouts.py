@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from tests.bench.large_job import chain_config
+from tests.bench.chain import chain_config
 from tests.bench.timing import microseconds, row, timed
 from tests.support.program import as_options
 

@@ -25,11 +25,14 @@ def measured(*command, **options):
     return json.loads(output.splitlines()[-1])
 
 
-def timed(*arguments):
-    """The seconds and the peak megabytes of one call of the program."""
+def timed_process(*command):
+    """Its seconds and its peak megabytes."""
     # A child inherits the peak of the process that starts it, so a small one stands in between.
-    command = [sys.executable, "-S", "-c", STOPWATCH, BIN / "inlier", *arguments]
-    return measured(*command)
+    return measured(sys.executable, "-S", "-c", STOPWATCH, *command)
+
+
+def timed(*arguments):
+    return timed_process(BIN / "inlier", *arguments)
 
 
 def microseconds(function, repeats):
