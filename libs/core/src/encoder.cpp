@@ -39,15 +39,11 @@ void Encoder::encode(std::span<const float> rows, float* out) const {
   if (const Eigen::Index run = run_scale_.size(); run > 0) {
     for (Eigen::Index at = 0; at < std::ssize(rows); at += run) {
       const Eigen::Index count = std::min(run, std::ssize(rows) - at);
-      const float* const values = &rows[at];
-      const float* const centre = run_centre_.data();
-      const float* const scale = run_scale_.data();
-#pragma omp simd
-      for (Eigen::Index i = 0; i < count; ++i) {
-        const float value = (values[i] - centre[i]) * scale[i];
-        const float raised = value < -kMostEncoded ? -kMostEncoded : value;
-        out[at + i] = raised > kMostEncoded ? kMostEncoded : raised;
-      }
+      const auto values = Eigen::ArrayXf::Map(&rows[at], count);
+      Eigen::ArrayXf::Map(out + at, count) =
+          ((values - run_centre_.head(count)) * run_scale_.head(count))
+              .max(-kMostEncoded)
+              .min(kMostEncoded);
     }
     return;
   }

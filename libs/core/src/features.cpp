@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "inlier/core/short_rows.hpp"
+
 namespace inlier {
 namespace {
 
@@ -88,15 +90,12 @@ void Features::unscaled(std::span<const float> rows, std::span<float> out) {
   for (std::size_t block = 1; block < block_edges_.size(); ++block) {
     const int first = block_edges_[block - 1];
     const int last = block_edges_[block];
-    std::fill_n(at, width, 0.0F);
-    for (int back = first; back < last; ++back) {
-      const float* older = newest - back * width;
-#pragma omp simd
-      for (int i = 0; i < width; ++i) at[i] += older[i] - origin_[i];
-    }
-    const auto count = static_cast<float>(last - first);
-#pragma omp simd
-    for (int i = 0; i < width; ++i) at[i] /= count;
+    in_pieces(width, [&](auto piece) {
+      auto sum = (piece(newest - first * width) - piece(origin_.data())).eval();
+      for (int back = first + 1; back < last; ++back)
+        sum += piece(newest - back * width) - piece(origin_.data());
+      piece(at) = sum / static_cast<float>(last - first);
+    });
     at += width;
   }
   for (const TrackingError& error : errors_) *at++ = error.in(rows.last(width_));
@@ -132,16 +131,14 @@ void Features::pull_back(std::span<const float> rows, std::span<const float> d_f
   for (std::size_t block = 1; block < block_edges_.size(); ++block) {
     const int first = block_edges_[block - 1];
     const int last = block_edges_[block];
-    float* nearest = newest - first * width;
+    const float* nearest = newest - first * width;
     const auto count = static_cast<float>(last - first);
-#pragma omp simd
-    for (int i = 0; i < width; ++i) nearest[i] = d_features[at + i] * scale_[at + i] / count;
+    in_pieces(width, [&](auto piece) {
+      const auto share = (piece(&d_features[at]) * piece(&scale_[at]) / count).eval();
+      for (int back = first; back < last; ++back) piece(newest - back * width) = share;
+    });
 #pragma omp simd
     for (int i = 0; i < encoder_.state_size(); ++i) newest[i] -= count * nearest[i];
-    for (float* older = nearest - width; older > newest - last * width; older -= width) {
-#pragma omp simd
-      for (int i = 0; i < width; ++i) older[i] = nearest[i];
-    }
     at += width;
   }
   encoder_.pull_back(rows, encoded_.data(), d_rows);

@@ -125,6 +125,10 @@ template <int kVectors, bool kRagged, Lanes kHeld = Lanes::floats>
 HWY_NOINLINE void tiles(const Panel& panel) {
   const int rows = panel.c.rows;
   int row = 0;
+  // One vector's sums are too few to hide the latency.
+  if constexpr (kVectors == 1) {
+    for (; row + 8 <= rows; row += 8) tile<8, kVectors, kRagged, kHeld>(panel, row);
+  }
   for (; row + kTileRows <= rows; row += kTileRows)
     tile<kTileRows, kVectors, kRagged, kHeld>(panel, row);
   for (; row + 4 <= rows; row += 4) tile<4, kVectors, kRagged, kHeld>(panel, row);

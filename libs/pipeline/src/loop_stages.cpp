@@ -1,5 +1,6 @@
 #include "loop_stages.hpp"
 
+#include "inlier/core/background.hpp"
 #include "inlier/report/loop_report.hpp"
 #include "inlier/train/rollouts.hpp"
 #include "settled_rollouts.hpp"
@@ -9,6 +10,8 @@ namespace {
 
 constexpr int kScoredLanes = 48;
 constexpr int kMostColumnsCompared = 24;
+
+Json short_search() { return {{"trials", 150}, {"rollouts", 12}}; }
 
 }  // namespace
 
@@ -41,14 +44,29 @@ Problem LoopStages::problem(FittedModels::Members members) const {
           .logs = models_.task.logs};
 }
 
+bool LoopStages::is_compared() const {
+  const Spec& spec = models_.task.spec;
+  return !is_the_agent() && !spec.targets.empty() && !spec.has_discrete_action() &&
+         spec.present_width() <= kMostColumnsCompared;
+}
+
+LoopStages::Tuned LoopStages::searched(const Json& keys, const TrainOptions& training) const {
+  Pid search(parse_options<Pid::Options>(keys, "agent"), problem(models_.training_members()),
+             Rng(config_.seed).fork("loops"), logs_.today.laws(models_.task.spec));
+  Metrics metrics = train(search, training);
+  return {search.loops(), std::move(metrics), search.choices().dump()};
+}
+
+void LoopStages::search_ahead(int threads) {
+  if (threads > 1 && is_compared() &&
+      !writer_.stages.keeps("loops", {inputs_, "pid", short_search()}))
+    ahead_ = in_background(threads, [this] { return searched(short_search(), {}); });
+}
+
 void LoopStages::tune(const std::string& stage, const Json& keys) {
   options_ = parse_options<Pid::Options>(keys, "agent");
   writer_.stages.run(stage, {inputs_, "pid", keys}, tuned_, [&](const TrainOptions& training) {
-    Pid search(options_, problem(models_.training_members()), Rng(config_.seed).fork("loops"),
-               logs_.today.laws(models_.task.spec));
-    tuned_.metrics = train(search, training);
-    tuned_.loops = search.loops();
-    tuned_.choices = search.choices().dump();
+    tuned_ = ahead_.valid() ? ahead_.get() : searched(keys, training);
   });
 }
 
@@ -116,10 +134,8 @@ Json LoopStages::scored(const std::string& name, Policy& policy) const {
 void LoopStages::report(Policy& deployed, Policy& baseline) {
   const Spec& spec = models_.task.spec;
   if (!is_the_agent()) {
-    if (spec.targets.empty() || spec.has_discrete_action() ||
-        spec.present_width() > kMostColumnsCompared)
-      return;
-    tune("loops", {{"trials", 150}, {"rollouts", 12}});
+    if (!is_compared()) return;
+    tune("loops", short_search());
   }
   const std::vector<PidLoop> today = logs_.today.laws(spec);
   describe("today", today);

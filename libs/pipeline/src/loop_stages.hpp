@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "inlier/agents/pid.hpp"
 #include "prepared_logs.hpp"
 #include "run_writer.hpp"
@@ -18,6 +20,8 @@ class LoopStages {
   /// That agent's loops, as a policy.
   Trained agent();
 
+  /// Begins the short search that report() needs, if `threads` leaves one for it.
+  void search_ahead(int threads);
   /// Adds the settings, their margins and the controllers side by side to the summary and the
   /// report. `baseline` stands in for logged loops that were not found.
   void report(Policy& deployed, Policy& baseline);
@@ -30,6 +34,8 @@ class LoopStages {
     void checkpoint(Checkpoint& keep);
   };
 
+  [[nodiscard]] bool is_compared() const;
+  [[nodiscard]] Tuned searched(const Json& keys, const TrainOptions& training) const;
   void tune(const std::string& stage, const Json& keys);
   [[nodiscard]] Problem problem(FittedModels::Members members) const;
   void describe(const char* key, std::span<const PidLoop> loops);
@@ -42,6 +48,7 @@ class LoopStages {
   Json inputs_;
   Pid::Options options_;
   Tuned tuned_;
+  std::future<Tuned> ahead_;
 };
 
 }  // namespace inlier

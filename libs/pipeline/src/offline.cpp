@@ -67,6 +67,7 @@ class OfflineJob {
     } else {
       stages.climb(from_mean ? *mean : clone, candidates);
     }
+    loops.search_ahead(session_.hardware.threads);
     judging.weigh(candidates);
     // Whoever names another agent than the default wants that agent's policy.
     candidates.choose(config_.agent.traits.refinable ? config_.trust : config_.trust.value_or(1));

@@ -62,6 +62,10 @@ fs::path Stages::file_of(const std::string& stage, const Json& inputs) const {
   return folder_ / stage / (key + ".safetensors");
 }
 
+bool Stages::keeps(const std::string& stage, const Json& inputs) const {
+  return std::ranges::count(session_.redo, stage) == 0 && fs::exists(file_of(stage, inputs));
+}
+
 std::string Stages::find_or_make(const std::string& stage, const Json& inputs, const Make& make,
                                  const Restore& restore) {
   const fs::path file = file_of(stage, inputs);
@@ -74,7 +78,7 @@ std::string Stages::find_or_make(const std::string& stage, const Json& inputs, c
 
   Archive result;
   detail.clear();
-  if (!redo && fs::exists(file)) {
+  if (keeps(stage, inputs)) {
     result = reuse(stage, file, restore);
   } else {
     if (std::ranges::any_of(leading_to(file), [&](const fs::path& other) {

@@ -40,6 +40,9 @@ class Stages {
         [&](const Archive& archive) { Checkpoint::restore(result, archive); });
   }
 
+  /// Whether run() would reuse a result.
+  [[nodiscard]] bool keeps(const std::string& stage, const Json& inputs) const;
+
   /// Charges the time since the last lap to `stage`.
   void lap(const std::string& stage);
   [[nodiscard]] const Json& seconds() const { return seconds_; }

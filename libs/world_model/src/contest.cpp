@@ -3,6 +3,7 @@
 #include <atomic>
 #include <nlohmann/json.hpp>
 
+#include "inlier/core/background.hpp"
 #include "inlier/core/parallel.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
@@ -50,11 +51,13 @@ Contest::Contest(const EnsembleTrainer::Options& options, const Dataset& data, c
       members_(options.members),
       threads_(hardware.threads),
       rng_(rng),
+      is_ruled_by_a_loop_(
+          in_background(threads_, [this] { return is_ruled_by_a_loop(data_, part_); })),
       lstm_(std::make_unique<EnsembleTrainer>(options, data, part_, hardware, rng)) {
   // The network needs many rows, and it learns from every one, fresh or not.
   if (NetworkTrainer::affordable_window(data_, part_) >= 2 &&
       Anchors(part_, 1, 1).size() >= 4 * kShortLog && slow_observations(data_).empty() &&
-      !is_ruled_by_a_loop(data_, part_)) {
+      !is_ruled_by_a_loop_.get()) {
     network_ = std::make_unique<NetworkTrainer>(NetworkTrainer::Options{.members = members_}, data_,
                                                 part_, threads_, rng_.fork("network"));
   }
@@ -146,7 +149,7 @@ bool Contest::is_worth_searching() const {
   const double error = search_->trial().score(search_->rival_errors());
   if (kClearlyBetter * error <= Trial::kNegligible) return false;
   if (!sees_dead_time()) return true;
-  if (is_ruled_by_a_loop(data_, part_)) return false;
+  if (is_ruled_by_a_loop_.get()) return false;
   return data_.spec.observation_size() == 1 || Anchors(part_, 1, 1).size() < kShortLog ||
          (!network_leads_ && error > kPoor);
 }

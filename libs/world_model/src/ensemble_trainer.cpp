@@ -199,7 +199,7 @@ EnsembleTrainer::EnsembleTrainer(const Options& options, const Dataset& data, co
   encoded_.resize(data.rows.rows(), encoder.size());
   encoder.encode(std::span(data.rows.data(), data.rows.size()), encoded_.data());
   std::vector<Fold> folds = make_folds(data, part, std::max(options_.members, kLeastFolds),
-                                       *options_.window, *options_.window);
+                                       *options_.window, *options_.window, threads_);
   parallel_for(options_.members, threads_, [&](int k) {
     members_[k] = std::make_unique<Member>(*this, std::move(folds[k]), hardware.device,
                                            rng.fork("member", k));

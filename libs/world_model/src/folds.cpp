@@ -66,7 +66,7 @@ int feasible_horizon(const Part& part, int window, int wanted) {
 }
 
 std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
-                             int history) {
+                             int history, int threads) {
   const int horizon = feasible_horizon(part, history, kForecastSteps);
   const Anchors starts = forecast_starts(part, count, history);
   const std::vector<std::int64_t> edges = run_edges(part, starts, count);
@@ -80,11 +80,12 @@ std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, i
       (k == run % count ? own_rows : others)[k].append(rows, edges[run], edges[run + 1]);
   }
 
-  std::vector<LeastSquares> sums;
   LeastSquares total(data, {}, window);
-  for (int k = 0; k < count; ++k) {
-    total += sums.emplace_back(data, thinned(own_rows[k], kMostLinearRows / count), window);
-  }
+  std::vector<LeastSquares> sums(count, total);
+  parallel_for(count, threads, [&](int k) {
+    sums[k] = LeastSquares(data, thinned(own_rows[k], kMostLinearRows / count), window);
+  });
+  for (const LeastSquares& own : sums) total += own;
   std::vector<Fold> folds;
   for (int k = 0; k < count; ++k) {
     LeastSquares rest = total;
@@ -130,7 +131,7 @@ int choose_window(const Dataset& data, const Part& part, int threads) {
   const std::vector<int> windows = candidate_windows(data, part);
   std::vector<double> errors(windows.size());
   const auto measure = [&](int i) {
-    for (const Fold& fold : make_folds(data, part, kFolds, windows[i], windows.back())) {
+    for (const Fold& fold : make_folds(data, part, kFolds, windows[i], windows.back(), threads)) {
       const Eigen::MatrixXd all = forecast_errors(fold.linear, data, fold.held_out, fold.horizon);
       errors[i] += overall_error(all.bottomRows(1), data.spec) / kFolds;
     }

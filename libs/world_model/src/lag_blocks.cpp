@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "inlier/core/short_rows.hpp"
+
 namespace inlier {
 namespace {
 
@@ -43,9 +45,13 @@ int LagBlocks::sum_of(int index) const {
 
 void LagBlocks::sum(const float* rows, float* sums) const {
   rows += (window_ - edges_.back()) * size_;
-  std::fill_n(sums, (count() - single_rows()) * size_, 0.0F);
   for (int block = count() - 1; block >= single_rows(); --block, sums += size_) {
-    for (int row = 0; row < length(block); ++row, rows += size_) add_to(sums, rows, size_);
+    in_pieces(size_, [&, count = length(block)](auto piece) {
+      auto sum = piece(rows).eval();
+      for (int row = 1; row < count; ++row) sum += piece(rows + row * size_);
+      piece(sums) = sum;
+    });
+    rows += length(block) * size_;
   }
   std::copy_n(rows, single_rows() * size_, sums);
 }

@@ -33,7 +33,7 @@ int feasible_horizon(const Part& part, int window, int wanted);
 /// `count` folds. Held-out rows have at least `history` rows behind them, so that windows up to
 /// that length are compared on the same forecasts. Throws InputError if the rows are too few.
 std::vector<Fold> make_folds(const Dataset& data, const Part& part, int count, int window,
-                             int history);
+                             int history, int threads = 1);
 
 /// The runs of rows that each of those folds holds out.
 std::vector<Part> held_out_parts(const Part& part, int count, int history);
