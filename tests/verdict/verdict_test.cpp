@@ -27,6 +27,39 @@ TEST(Terms, ASumSplitsAtItsOwnSignsAlone) {
   EXPECT_THAT(terms_of("a > 1 ? b - 1 : c"), ElementsAre("a > 1 ? b - 1 : c"));
 }
 
+std::string random_formula(Rng& rng, int depth) {
+  const auto any = [&](std::initializer_list<const char*> options) {
+    return std::string(options.begin()[rng.index(std::ssize(options))]);
+  };
+  std::string text;
+  for (auto left = 1 + rng.index(4); left > 0; --left) {
+    text += any({"", "", "-", "\u2212"});
+    text += depth > 0 && rng.uniform() < 0.4
+                ? any({"(", "abs(", "(x > 0 ? 1 : "}) + random_formula(rng, depth - 1) + ")"
+                : any({"x", "u", "next_x^2", "2e-1", "1.5"});
+    if (left > 1) text += any({" + ", "-", "\n- ", "\u00a0+\t", " \u2212 ", "*", " \u00d7 "});
+  }
+  return text;
+}
+
+TEST(Terms, AddUpToTheWholeHoweverItIsTyped) {
+  const Spec spec = lagged_logs(1, 20, 0, 0, Rng(1)).spec;
+  History history(spec, 1, 2);
+  history.start(0, Matrix{{0, 0}, {-0.7F, 0.3F}}, 2);
+  const auto value_of = [&](const Reward& reward) {
+    float value = 0;
+    reward(history, Matrix{{1.3F}}, {&value, 1});
+    return value;
+  };
+  for (int seed = 0; seed < 500; ++seed) {
+    Rng rng(seed);
+    const std::string text = (seed % 2 == 0 ? "-(" : "(") + random_formula(rng, 2) + ")";
+    double sum = 0;
+    for (const std::string& term : terms_of(text)) sum += value_of(reward_from_term(term, spec));
+    EXPECT_NEAR(sum, value_of(reward_from(text, spec)), 1e-4) << text;
+  }
+}
+
 TEST(JudgeGain, OnlyAnAimedIntervalAboveZeroSettlesAFixedController) {
   const auto status_for = [](Gain gain) {
     Verdict verdict;
@@ -212,7 +245,8 @@ TEST(Unroll, TheSlopeOfAnOnOffActionHoldsThePriceOfAStart) {
   const auto slope_under = [&](const std::string& text) {
     const Reward reward = reward_from(text, data.spec);
     const SmoothPlant plant{make_model_environment({data.spec, {model}, reward, starts}, 4),
-                            model->pull_back(4), reward};
+                            model->pull_back(4),
+                            {reward}};
     Unroll unroll(problem, mlp, weights.data(), nullptr, 4);
     unroll.forward(plant, 3, Rng(11));
     unroll.backward(plant, 0);
@@ -286,7 +320,7 @@ TEST(Unroll, LostRolloutsTeachOnlyWhereMostAreLost) {
     const SmoothPlant plant{
         .environment = std::make_unique<PartlyLost>(std::move(environment), lost),
         .pull_back = model->pull_back(4),
-        .reward = reward,
+        .terms = {reward},
         .gives_up_outside = true};
     Unroll unroll(problem, mlp, weights.data(), nullptr, 4);
     unroll.forward(plant, 3, Rng(11));
@@ -305,8 +339,10 @@ TEST(Unroll, TheGradientAgreesWithFiniteDifferencesOfTheCost) {
       std::make_shared<LinearModel>(LeastSquares(*data, anchors(whole(*data), 3, 1), 3).solve());
   const Starts starts = [&](Rng& rng) { return start_at(*data, 5 + rng.index(50), 3, 2); };
   const Reward reward = reward_from("-(next_x - 1)^2 - 0.3*u^2 - x*u", data->spec);
-  const SmoothPlant plant{make_model_environment({data->spec, {model}, reward, starts}, 4),
-                          model->pull_back(4), reward};
+  SmoothPlant plant{make_model_environment({data->spec, {model}, reward, starts}, 4),
+                    model->pull_back(4)};
+  for (const char* term : {"-(next_x - 1)^2", "-0.3*u^2", "-x*u"})
+    plant.terms.push_back(reward_from(term, data->spec));
   const kernels::Mlp mlp(features_for(problem).size(), std::array{8}, 1);
   kernels::Buffer weights(mlp.size);
   Rng rng(10);

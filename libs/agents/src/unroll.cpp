@@ -18,42 +18,47 @@ constexpr float kSteepest = 20;
 constexpr int kMostPenaltySlopes = 3;
 constexpr float kCutSlope = 0.1F;
 
-// The reward of two rows and the next state, which lie end to end in `values`.
-class FlatReward {
+// What a reward reads: two rows and the next state, whose columns are numbered end to end.
+class RewardInputs {
  public:
-  FlatReward(const Reward& reward, const Spec& spec, int lanes)
-      : reward_(reward), rows_(2 * spec.width()), history_(spec, lanes, 2) {}
+  RewardInputs(const Spec& spec, int lanes)
+      : history(spec, lanes, 2), next(lanes, spec.state_size()), rows_(2 * spec.width()) {}
 
-  // `known` is as History::known(), by lane.
-  Vector operator()(const Matrix& values, const auto& known) {
-    for (int lane = 0; lane < values.rows(); ++lane)
-      std::copy_n(&values(lane, 0), rows_, history_.rewrite(lane, known(lane)).begin());
-    Vector result(values.rows());
-    reward_(history_, values.rightCols(values.cols() - rows_),
-            std::span(result.data(), result.size()));
+  // A History keeps its lanes end to end.
+  auto column(int j) {
+    const bool in_rows = j < rows_;
+    return Vector::Map(in_rows ? &history.rewrite(0, history.known(0))[j] : &next(0, j - rows_),
+                       next.rows(), Eigen::InnerStride<>(in_rows ? rows_ : next.cols()));
+  }
+
+  [[nodiscard]] Vector paid_by(const Reward& reward) const {
+    Vector result(next.rows());
+    reward(history, next, std::span(result.data(), result.size()));
     return result;
   }
 
+  History history;
+  Matrix next;
+
  private:
-  const Reward& reward_;
   int rows_;
-  History history_;
 };
 
 // A column is read if the reward changes when it is far off, or not a number.
 std::vector<int> columns_read(const Reward& reward, const Spec& spec) {
   const int width = spec.width();
-  Matrix values(4, 2 * width + spec.state_size());
-  for (int j = 0; j < values.cols(); ++j)
-    values.col(j).setConstant(static_cast<float>(spec.column(j % width).mean));
-  FlatReward flat(reward, spec, 4);
+  const int count = 2 * width + spec.state_size();
+  RewardInputs inputs(spec, 4);
+  for (int lane = 0; lane < 4; ++lane) std::ranges::fill(inputs.history.rewrite(lane, 2), 0);
+  const auto mean = [&](int j) { return static_cast<float>(spec.column(j % width).mean); };
+  for (int j = 0; j < count; ++j) inputs.column(j).setConstant(mean(j));
   std::vector<int> columns;
-  for (int j = 0; j < values.cols(); ++j) {
+  for (int j = 0; j < count; ++j) {
     if (j % width >= spec.observation_size() && j % width < spec.state_size()) continue;
-    Matrix tried = values;
     const auto far = static_cast<float>(1e3 * spec.column(j % width).deviation);
-    tried.col(j) += Eigen::Vector4f(0, far, -far, NAN);
-    const Vector rewards = flat(tried, [](int) { return 2; });
+    inputs.column(j) += Eigen::Vector4f(0, far, -far, NAN);
+    const Vector rewards = inputs.paid_by(reward);
+    inputs.column(j).setConstant(mean(j));
     if (!(rewards.array() == rewards[0]).all()) columns.push_back(j);
   }
   return columns;
@@ -110,7 +115,8 @@ Unroll::Unroll(const Problem& problem, const kernels::Mlp& mlp, const float* wei
 void Unroll::forward(const SmoothPlant& plant, int steps, Rng rng) {
   const Spec& spec = problem_.spec;
   Environment& environment = *plant.environment;
-  if (steps_.empty() && plant.reward) rewarded_columns_ = columns_read(plant.reward, spec);
+  while (rewarded_columns_.size() < plant.terms.size())
+    rewarded_columns_.push_back(columns_read(plant.terms[rewarded_columns_.size()], spec));
   History history(spec, lanes_, std::max({environment.window(), problem_.window, 2}));
   for (int lane = 0; lane < lanes_; ++lane) environment.reset(lane, rng, history);
   steps_.resize(steps, {history, Matrix(lanes_, features_.size()),
@@ -175,33 +181,36 @@ void Unroll::add_reward_slopes(const SmoothPlant& plant, const Step& step, Matri
   if (plant.learned_reward)
     plant.learned_reward(step.history, step.outcome.next, weights, d_rows.rightCols(width), d_next);
   if (plant.moves) plant.moves(step.history, weights, d_rows);
-  if (rewarded_columns_.empty()) return;
-  Matrix values(lanes_, 2 * width + spec.state_size());
-  for (int lane = 0; lane < lanes_; ++lane)
-    std::ranges::copy(step.history.last(lane, 2), &values(lane, 0));
-  // Set-points change only after the reward is paid.
-  const int setpoints = spec.state_size() - spec.measured_size();
-  values.rightCols(spec.state_size()) << step.outcome.next.leftCols(spec.measured_size()),
-      values.middleCols(width + spec.measured_size(), setpoints);
-  FlatReward flat(plant.reward, spec, lanes_);
-  const auto known = [&](int lane) { return step.history.known(lane); };
-  for (const int j : rewarded_columns_) {
-    const Vector before = values.col(j);
+  if (plant.terms.empty()) return;
+  RewardInputs inputs(spec, lanes_);
+  inputs.next = step.outcome.next;
+  for (int lane = 0; lane < lanes_; ++lane) {
+    std::ranges::copy(step.history.last(lane, 2),
+                      inputs.history.rewrite(lane, step.history.known(lane)).begin());
+    // Set-points change only after the reward is paid.
+    std::ranges::copy(step.history.state(lane).subspan(spec.measured_size()),
+                      row_span(inputs.next, lane).begin() + spec.measured_size());
+  }
+  const auto add_slopes = [&](const Reward& term, int j) {
+    auto values = inputs.column(j);
+    const Vector before = values;
     const auto nudge = static_cast<float>(kNudge * spec.column(j % width).deviation);
     // A discrete action is compared with its other levels, so that the price of a start shows.
     const std::optional<Actuator>& actuator = actuators_[j % width];
-    const auto moved = [&](float by) -> Vector {
+    const auto moved = [&](float by) {
       return before.unaryExpr(
-          [&](float value) { return actuator ? actuator->beside(value, by) : value + by; });
+          [&, by](float value) { return actuator ? actuator->beside(value, by) : value + by; });
     };
-    const Vector lower = values.col(j) = moved(-nudge);
-    const Vector below = flat(values, known);
-    values.col(j) = moved(nudge);
-    const Eigen::ArrayXf slopes =
-        (flat(values, known) - below).array() / (values.col(j) - lower).array();
-    values.col(j) = before;
+    const Vector lower = values = moved(-nudge);
+    const Vector below = inputs.paid_by(term);
+    values = moved(nudge);
+    const Eigen::ArrayXf slopes = (inputs.paid_by(term) - below).array() / (values - lower).array();
+    values = before;
     auto out = j < 2 * width ? d_rows.col(d_rows.cols() - 2 * width + j) : d_next.col(j % width);
     out.array() += slopes.isFinite().select(slopes * weights.array(), 0);
+  };
+  for (std::size_t term = 0; term < plant.terms.size(); ++term) {
+    for (const int j : rewarded_columns_[term]) add_slopes(plant.terms[term], j);
   }
 }
 

@@ -33,7 +33,9 @@ WideMixture::WideMixture(const Mixture& mixture)
 
 Matrix WideMixture::offsets(ConstRows points, const Unit& unit) const {
   constexpr float kFarthest = 1e12F;  // Keeps the sum of the squares finite.
-  Matrix result = (points.rowwise() - unit.mean).cwiseMax(-kFarthest).cwiseMin(kFarthest);
+  Matrix result(points.rows(), points.cols());
+  for (Eigen::Index row = 0; row < points.rows(); ++row)
+    result.row(row) = (points.row(row) - unit.mean).cwiseMax(-kFarthest).cwiseMin(kFarthest);
   for (int j = 0; j < result.cols(); ++j) {
     if (periods_[j] == 0) continue;
     for (float& value : result.col(j))

@@ -1,6 +1,7 @@
 #include "smooth_plant.hpp"
 
 #include "inlier/task/move_cost.hpp"
+#include "inlier/task/terms.hpp"
 
 namespace inlier {
 
@@ -38,8 +39,12 @@ SmoothPlant smooth_plant(const FittedModels& models, LearnedPlant model,
   if (termination) plant.log_survival = std::bind_front(&StepModel::add_slopes, &*termination);
   if (reward && model.spec.state_size() == model.spec.measured_size()) {
     plant.learned_reward = std::bind_front(&StepModel::add_slopes, &*reward);
+  } else if (reward) {
+    plant.terms = {models.reward()};
   } else {
-    plant.reward = models.reward();
+    // Each reads few columns, so the work grows with the formula's length and not its square.
+    for (const std::string& term : terms_of(models.settings.reward))
+      plant.terms.push_back(reward_from_term(term, models.task.spec));
   }
   if (const auto price = static_cast<float>(penalty.move_cost.value_or(0)); price > 0) {
     plant.moves = [&spec = models.task.spec, price](const History& history, const Vector& weights,

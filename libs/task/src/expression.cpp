@@ -14,6 +14,7 @@ struct Expression::State {
   mu::Parser parser;
   std::vector<double> values;
   std::set<std::string> used;
+  std::vector<std::size_t> read;  // Their places among the values.
 };
 
 Expression::Expression(const std::string& text, std::vector<std::string> names,
@@ -32,6 +33,7 @@ Expression::Expression(const std::string& text, std::vector<std::string> names,
         throw InputError("{}: unknown name '{}'. {}", source, name, suggest(name, names));
       }
       state_->used.insert(name);
+      state_->read.push_back(address - state_->values.data());
     }
     parser.Eval();
   } catch (const mu::ParserError& error) {
@@ -47,8 +49,13 @@ Expression::~Expression() = default;
 
 double Expression::operator()(std::span<const float> values, std::span<const float> more,
                               std::span<const float> rest) {
-  auto out = state_->values.begin();
-  for (const auto part : {values, more, rest}) out = std::ranges::copy(part, out).out;
+  const std::size_t first_of_rest = values.size() + more.size();
+  for (const std::size_t i : state_->read) {
+    if (i >= first_of_rest + rest.size()) continue;
+    state_->values[i] = i < values.size()   ? values[i]
+                        : i < first_of_rest ? more[i - values.size()]
+                                            : rest[i - first_of_rest];
+  }
   return state_->parser.Eval();
 }
 

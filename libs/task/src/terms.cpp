@@ -2,6 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "inlier/core/formula.hpp"
+#include "inlier/task/expression.hpp"
+
 namespace inlier {
 namespace {
 
@@ -46,6 +51,8 @@ std::string trimmed(const std::string& text) {
 }  // namespace
 
 std::vector<std::string> terms_of(std::string expression) {
+  expression = checked_formula(expression, "reward");
+  std::ranges::replace_if(expression, [](unsigned char c) { return std::isspace(c) != 0; }, ' ');
   expression = trimmed(expression);
   const bool negated = expression.starts_with("-(");
   if (const std::size_t open = negated ? 1 : 0; encloses_the_rest(expression, open)) {
@@ -65,6 +72,13 @@ std::vector<std::string> terms_of(std::string expression) {
   for (std::size_t i = 0; i < terms.size(); ++i)
     terms[i] = trimmed(expression.substr(starts[i], starts[i + 1] - starts[i]));
   return terms;
+}
+
+// Two signs in a row parse only where the first subtracts.
+Reward reward_from_term(const std::string& term, const Spec& spec) {
+  const bool two_signs =
+      term.starts_with('-') && term.find_first_not_of(' ', 1) == term.find_first_of("+-", 1);
+  return reward_from(two_signs ? "0" + term : term, spec);
 }
 
 }  // namespace inlier

@@ -73,7 +73,7 @@ double total_steps(const std::vector<Rollout>& rollouts) {
 }
 
 double mean_of(const std::string& term, const Spec& spec, const std::vector<Rollout>& rollouts) {
-  const Reward reward = reward_from(term, spec);
+  const Reward reward = reward_from_term(term, spec);
   double sum = 0;
   for (const Rollout& rollout : rollouts) {
     const int steps = rollout.steps;

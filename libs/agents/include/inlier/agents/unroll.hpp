@@ -16,8 +16,8 @@ struct SmoothPlant {
 
   std::unique_ptr<Environment> environment;
   Dynamics::PullBack pull_back;
-  /// Optional: the part of the reward whose slopes are found by differences. It may read two rows.
-  Reward reward;
+  /// The terms of the reward whose slopes are found by differences. They may read two rows.
+  std::vector<Reward> terms;
   /// Optional: the slopes of the rest of the reward, and of the log of the chance to go on.
   std::function<void(const History& history, const Vector& weights, Matrix& d_rows)> moves;
   StepSlopes learned_reward;
@@ -84,7 +84,7 @@ class Unroll {
   std::vector<std::optional<Actuator>> actuators_;  // By column; for the discrete actions.
   Network policy_;
   std::optional<Network> anchor_;
-  std::vector<int> rewarded_columns_;  // Of two rows and the next state, end to end.
+  std::vector<std::vector<int>> rewarded_columns_;  // By term; of two rows and the next state.
   std::vector<Step> steps_;
   double departure_ = 0;
   kernels::Buffer gradient_;
