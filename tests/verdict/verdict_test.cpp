@@ -143,6 +143,12 @@ TEST(ModelDoubt, LeavesAnExactModelAsItIs) {
   const Matrix misses = forecast_misses(*models.scoring_members().front(), *data, rows, 1);
   EXPECT_GT(misses.norm(), 0);
   EXPECT_EQ(forecast_misses(*doubt.mended(), *data, rows, 1), misses);
+
+  // Nor does it doubt an episode's first step, whose history is padding.
+  History opening(data->spec, 1, doubt.window());
+  opening.start(0, data->rows.middleRows(200, 1), 1);
+  const Matrix features = doubt.features(opening, 0, 1);
+  EXPECT_LT((features * doubt.most_harmful({features.transpose()}))(0, 0), 1e-3);
 }
 
 TEST(Gain, TheIntervalHoldsEveryEstimateAndReachesTheWorstRewardWhereModelsAreRuledOut) {

@@ -75,6 +75,18 @@ Eigen::ArrayXd scatter_of(const WorldModel::Members& members, const Spec& spec,
   return (squares - mean_squares(sum) / count).max(0) / std::max(count - 1, 1.0);
 }
 
+// Whether a member's errors are only rounding.
+bool is_exact(const FittedModels& models, const Part& part) {
+  const Dataset& data = *models.logs;
+  const auto rows = thinned(Anchors(part, models.window(), 1), kMostRows);
+  const auto squares = [&](const Dynamics& model) {
+    return mean_squares(forecast_misses(model, data, rows, 1).cast<double>());
+  };
+  return (squares(*models.scoring_members().front()) <
+          kRounding * kRounding * squares(*no_change()))
+      .all();
+}
+
 }  // namespace
 
 class ModelDoubt::Corrected final : public Dynamics {
@@ -113,8 +125,13 @@ class ModelDoubt::Corrected final : public Dynamics {
 
 ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions actions)
     : spec_(models.logs->spec),
-      window_(std::max(models.window(),
-                       std::min(candidate_windows(*models.logs, part).back(), kLongWindow))),
+      is_exact_(is_exact(models, part)),
+      // An exact model of excited logs has missed no older row. Those rows follow from one another,
+      // so the padding before an episode would be unlike all logs, and any error possible there.
+      window_(is_exact_ && actions == Actions::excited
+                  ? models.window()
+                  : std::max(models.window(),
+                             std::min(candidate_windows(*models.logs, part).back(), kLongWindow))),
       lags_(spec_, LagBlocks::growing(window_, Encoder(spec_).size(), kMostLagFeatures)) {
   const Dataset& data = *models.logs;
   const std::vector<std::int64_t> all = anchors(part, models.starts_from_rest() ? 1 : window_, 1);
@@ -154,8 +171,7 @@ ModelDoubt::ModelDoubt(const FittedModels& models, const Part& part, Actions act
   const double chance = static_cast<double>(seen.cols()) / static_cast<double>(seen.rows());
   const Eigen::ArrayXd fitted = explained(gram_, seen, logged - forecast);
   // An exact model leaves only rounding, and a fit to that is wild wherever the logs are thin.
-  const bool is_exact = (misses < kRounding * kRounding * moves).all();
-  const Eigen::ArrayXd missed = (fitted - chance * misses).max(0) * (is_exact ? 0.0 : 1.0);
+  const Eigen::ArrayXd missed = (fitted - chance * misses).max(0) * (is_exact_ ? 0.0 : 1.0);
   const Eigen::MatrixXd moments = seen.transpose() * (logged - forecast) / seen.rows();
   Correction mending = no_correction();
   Vector noise_left(spec_.observation_size());

@@ -62,6 +62,7 @@ class ModelDoubt {
   [[nodiscard]] Eigen::LLT<Eigen::MatrixXd> precision(const Column& column, double variance) const;
 
   Spec spec_;
+  bool is_exact_;
   int window_;
   LinearModel lags_;  // Only its inputs are used.
   Matrix basis_;
