@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -80,6 +81,7 @@ def binary_files(folder, table):
         )
 
     os.environ["MINARI_DATASETS_PATH"] = str(folder)
+    warnings.filterwarnings("ignore", module="minari")  # It asks for authors and links.
     minari.create_dataset_from_buffers(
         "log-v0",
         [episode(first) for first in range(0, len(table), STEPS)],

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support.plants import score_on_gymnasium
@@ -38,6 +39,18 @@ def test_shadow_finds_no_drift_in_a_plant_that_merely_ran_under_the_policy(paper
     inlier("collect", "pendulum", "--policy", paper_run, "--episodes", 10, "--out", log)
     found = inlier("shadow", paper_run, log, "--out", tmp_path / "page.html", "--json")
     assert not json.loads(found.stdout)["drift"]["flagged"]
+
+
+@pytest.mark.parametrize(("every", "flagged"), [(1500, False), (100, True)])
+def test_shadow_tells_a_rare_event_from_a_lasting_fault(paper_run, tmp_path, every, flagged):
+    log = tmp_path / "new.csv"
+    inlier("collect", "pendulum", "--episodes", 20, "--stop-when", "abs(omega) > 7", "--out", log)
+    rows = pd.read_csv(log)
+    rows.loc[50::every, "torque"] = np.where(rows.torque[50::every] > 0, -1, 1)
+    rows.to_csv(log, index=False)
+    found = inlier("shadow", paper_run, log, "--out", tmp_path / "page.html", "--json")
+    assert json.loads(found.stdout)["drift"]["flagged"] == flagged
+    assert ("miss by far" in found.stdout) != flagged
 
 
 def test_without_the_penalty_the_policy_crosses_the_band_and_the_verdict_says_so(

@@ -5,6 +5,7 @@
 #include <Eigen/Cholesky>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include "inlier/report/text.hpp"
 #include "inlier/world_model/forecast.hpp"
 
@@ -14,6 +15,10 @@ namespace {
 constexpr int kSteps = FittedModels::kDriftSteps;
 constexpr std::int64_t kMostStarts = 2000;
 constexpr double kManyErrors = 2;
+// A drift lasts. Under this share of the forecasts, misses by so many usual errors are rare events,
+// such as a limit that was touched.
+constexpr double kRare = 0.05;
+constexpr double kWild = 8;
 constexpr double kOtherGain = 0.17;
 // A gain is reported only if the log pins it down to this, as one standard error.
 constexpr double kSureGain = 0.05;
@@ -66,8 +71,18 @@ std::vector<double> expected_errors(const FittedModels& models, const Dynamics& 
   return errors;
 }
 
+// The forecasts that count.
+std::vector<int> without_rare_events(const Eigen::MatrixXd& misses) {
+  std::vector<int> rows(misses.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  const auto is_wild = [&](int row) { return (misses.row(row).array().abs() > kWild).any(); };
+  if (std::ranges::count_if(rows, is_wild) < kRare * misses.rows()) std::erase_if(rows, is_wild);
+  return rows;
+}
+
 Eigen::RowVectorXd error_ratios(const Drift& drift) {
-  return drift.misses.colwise().norm() / std::sqrt(drift.misses.rows());
+  const std::vector<int> rows = without_rare_events(drift.misses);
+  return drift.misses(rows, Eigen::placeholders::all).colwise().norm() / std::sqrt(rows.size());
 }
 
 }  // namespace
@@ -135,6 +150,8 @@ void Drift::judge(const Spec& spec, Verdict& verdict) const {
   const double ratio = error_ratios(*this).maxCoeff(&worst);
   std::string finding = fmt::format("its {}-step error on {} is {} times the usual one", kSteps,
                                     spec.observations[worst].name, report::number(ratio, 2));
+  if (const auto rare = misses.rows() - std::ssize(without_rare_events(misses)); rare > 0)
+    finding += fmt::format(", apart from {} of {} forecasts that miss by far", rare, misses.rows());
   if (!flagged()) return verdict.add(Status::ok, "The world model still fits: " + finding + ".");
   for (const auto& [j, gain] : gains) {
     if (std::abs(gain - 1) <= kOtherGain) continue;
