@@ -25,7 +25,7 @@ def job_on(folder, episodes, actions, cells, window):
     seconds, megabytes = timed("run", config, "--out", out, "--threads", 2, *as_options(settings))
     summary = json.loads((out / "summary.json").read_text())
     gain = summary["score"]["gain_per_step"]
-    kept = sum(file.stat().st_size for file in out.glob("checkpoints/*")) / 1e6
+    kept = sum(file.stat().st_size for file in out.glob("checkpoints/*/*")) / 1e6
     shutil.rmtree(folder)
     stages = ", ".join(f"{stage} {it:.0f}" for stage, it in summary["seconds"].items())
     name = f"{episodes * STEPS:,} rows of {actions * cells} observations and {actions} actions"

@@ -1,19 +1,27 @@
 """The whole job on 100,000 rows, on two threads beside one."""
 
+import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tests.bench.chain import chain_config
-from tests.bench.job import timed_job
-from tests.bench.timing import row
+from tests.bench.timing import interleaved, row, timed
 
 
 def compare():
+    policies, peaks = set(), []
+
+    def seconds_on(threads):
+        out = config.parent / "run"
+        seconds, megabytes = timed("run", config, "--out", out, "--threads", threads)
+        policies.add((out / "policy.safetensors").read_bytes())
+        peaks.append(megabytes)
+        shutil.rmtree(out)
+        return seconds
+
     with tempfile.TemporaryDirectory() as name:
         config = chain_config(Path(name), 100, feeds=2)
-        two, one = timed_job(config), timed_job(config, threads=1)
-        files = (config.parent / it / "policy.safetensors" for it in ("run", "run-1"))
-        stages = ", ".join(f"{stage} {one[1][stage]:.1f} to {two[1][stage]:.1f}" for stage in one[1])
-        note = f"{len({file.read_bytes() for file in files})} distinct policy; "
-        note += f"peak memory {two[2]:.0f} MB; {stages}"
-        yield row("100,000 rows of 10 columns, two threads", "one", two[:1], one[:1], note, "s")
+        times = interleaved({threads: partial(seconds_on, threads) for threads in (1, 2)})
+    note = f"{len(policies)} distinct policy; peak memory {max(peaks):.0f} MB"
+    yield row("100,000 rows of 10 columns, two threads", "one", times[2], times[1], note, "s")
