@@ -37,6 +37,16 @@ TEST(Candidates, AFixedControllersLogsAllowNoGambleOutsideThem) {
   EXPECT_EQ(trust_in(candidates), 0);
 }
 
+TEST(Candidates, OnAFixedControllersLogsABolderRungIsInNoLessDoubt) {
+  Candidates candidates = ladder_of({{0, 0}, {7, 0}, {8, 0}});
+  candidates.all[1].gain.hostile = 10;
+  candidates.all[2].gain.hostile = 7;
+  candidates.all[1].gain.outside = candidates.all[2].gain.outside = 1;
+  EXPECT_EQ(trust_in(candidates), 0.5);
+  candidates.confounded = true;
+  EXPECT_EQ(trust_in(candidates), 0);
+}
+
 TEST(Candidates, WarinessStepsDownPastRungsThatFailed) {
   Candidates candidates = ladder_of({{0, 0.2}, {0.2, 0.5}, {-1, 1}, {-1, 1}, {0.5, 0.6}});
   EXPECT_EQ(trust_in(candidates), 1);

@@ -27,6 +27,9 @@ void Candidates::choose(std::optional<double> trust) {
     index = std::ranges::min_element(all, {}, distance) - all.begin();
     return;
   }
+  // The search for a hostile plant can miss. Where the logs are blind, a bolder rung is no safer.
+  for (std::size_t rung = 2; confounded && rung < all.size(); ++rung)
+    all[rung].gain.hostile = std::max(all[rung].gain.hostile, all[rung - 1].gain.hostile);
   constexpr double kAboutAsMuch = 0.01;
   constexpr double kStrays = 0.05;  // A share of the steps.
   // Half of the doubt is about one deviation. No gamble is taken over a gain that is proved.
