@@ -1,4 +1,4 @@
-"""The whole default job as its rows, columns, actions and window grow, each beside the one before."""
+"""The default job as its rows, columns, actions and window grow, each beside the one before."""
 
 import json
 import shutil
