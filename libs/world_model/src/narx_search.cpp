@@ -87,7 +87,7 @@ std::vector<Trial::Errors> NarxSearch::errors_of(const WorldModel::Members& memb
 }
 
 bool NarxSearch::has_room(int window, double share) const {
-  const auto fits = [&](const Part& part) { return Anchors(part, window, 1).size() > 0; };
+  const auto fits = [&](const Part& part) { return !Anchors(part, window, 1).empty(); };
   return static_cast<double>(Anchors(part_, window, 1).size()) >=
              share * static_cast<double>(Anchors(part_, 1, 1).size()) &&
          std::ranges::all_of(folds_, fits) && std::ranges::all_of(scored_, fits);
