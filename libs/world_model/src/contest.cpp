@@ -3,7 +3,6 @@
 #include <atomic>
 #include <nlohmann/json.hpp>
 
-#include "inlier/core/background.hpp"
 #include "inlier/core/parallel.hpp"
 #include "inlier/world_model/folds.hpp"
 #include "inlier/world_model/forecast.hpp"
@@ -52,7 +51,7 @@ Contest::Contest(const EnsembleTrainer::Options& options, const Dataset& data, c
       threads_(hardware.threads),
       rng_(rng),
       is_ruled_by_a_loop_(
-          in_background(threads_, [this] { return is_ruled_by_a_loop(data_, part_); })),
+          std::async(std::launch::deferred, [this] { return is_ruled_by_a_loop(data_, part_); })),
       lstm_(std::make_unique<EnsembleTrainer>(options, data, part_, hardware, rng)) {
   // The network needs many rows, and it learns from every one, fresh or not.
   if (NetworkTrainer::affordable_window(data_, part_) >= 2 &&

@@ -58,7 +58,7 @@ class Contest final : public Learner {
   Rng rng_;
   Round round_ = Round::scouts;
   bool network_leads_ = false;
-  std::shared_future<bool> is_ruled_by_a_loop_;
+  std::shared_future<bool> is_ruled_by_a_loop_;  // Found when first asked for.
   std::unique_ptr<EnsembleTrainer> lstm_;
   std::unique_ptr<NetworkTrainer> network_;
   std::unique_ptr<NarxSearch> search_;

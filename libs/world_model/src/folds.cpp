@@ -130,14 +130,17 @@ int choose_window(const Dataset& data, const Part& part, int threads) {
   constexpr double kNegligible = 0.005;  // Standard deviations.
   const std::vector<int> windows = candidate_windows(data, part);
   std::vector<double> errors(windows.size());
-  const auto measure = [&](int i) {
-    for (const Fold& fold : make_folds(data, part, kFolds, windows[i], windows.back(), threads)) {
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    const std::vector<Fold> folds =
+        make_folds(data, part, kFolds, windows[i], windows.back(), threads);
+    std::vector<double> by_fold(kFolds);
+    parallel_for(kFolds, threads, [&](int k) {
+      const Fold& fold = folds[k];
       const Eigen::MatrixXd all = forecast_errors(fold.linear, data, fold.held_out, fold.horizon);
-      errors[i] += overall_error(all.bottomRows(1), data.spec) / kFolds;
-    }
-  };
-  const auto last = static_cast<int>(windows.size()) - 1;
-  parallel_for(last + 1, threads, [&](int i) { measure(last - i); });
+      by_fold[k] = overall_error(all.bottomRows(1), data.spec);
+    });
+    for (const double error : by_fold) errors[i] += error / kFolds;
+  }
   const double enough = nearly * std::ranges::min(errors) + kNegligible;
   return windows[std::ranges::find_if(errors, [&](double e) { return e <= enough; }) -
                  errors.begin()];
